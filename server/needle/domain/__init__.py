@@ -1,0 +1,1 @@
+"""Needs, claims, proofs, answers and changes, as values with no I/O."""

@@ -1,0 +1,1 @@
+"""Where Needle keeps its stores, and what the user and the repository configure."""
