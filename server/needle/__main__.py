@@ -1,0 +1,5 @@
+"""`python -m needle`."""
+
+from needle.cli.main import main
+
+main()

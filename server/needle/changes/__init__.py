@@ -1,0 +1,1 @@
+"""Disposable checkouts, patch admission, verification and journaled apply."""

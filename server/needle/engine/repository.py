@@ -1,0 +1,87 @@
+"""Everything that Needle does for one working tree."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from needle.domain.answer import Answer
+from needle.domain.job import Job
+from needle.domain.model import UsageError, printable
+from needle.domain.need import Need, Subject
+from needle.domain.status import Status
+from needle.engine.book import ProofBook
+from needle.engine.catalog import Catalog
+from needle.engine.resolver import Resolver
+from needle.engine.tally import Tally
+from needle.engine.upkeep import Upkeep
+from needle.source.tree import Tree
+from needle.workers.pool import Pool
+
+
+class Repository:
+    """Safe to call from many threads. Methods that take a `Job` may block; the others are quick."""
+
+    def __init__(self, root: Path, pool: Pool, *, resident: bool, on_change: Callable[["Repository"], None]) -> None:
+        self.root = root
+        self.tree = Tree(root, resident=resident)
+        self.notify = lambda: on_change(self)
+        self._pool = pool
+        self._book = ProofBook(self.tree, pool)
+        self._tally = Tally(self.notify)
+        self._resolver = Resolver(self.tree, pool, self._book, self._tally)
+        self._upkeep = Upkeep(self.tree, pool, self._book, self.notify)
+        self.proofs = Catalog(self.tree, self._book, self._tally)
+        if resident:
+            self._upkeep.start()
+
+    def recall(self, need: Need) -> Answer | None:
+        """The answer, if it can be had without blocking; otherwise call `resolve`."""
+        started = time.perf_counter()
+        answer = self._resolver.recall(need)
+        return answer and self._tally.record(answer, started)
+
+    def resolve(self, need: Need, job: Job) -> Answer:
+        started = time.perf_counter()
+        if not self.root.is_dir():
+            raise UsageError(f"no such folder: {printable(str(self.root))}")
+        answer = self._resolver.resolve(need, job)
+        if answer.worker_spawned:
+            self._upkeep.stir()
+        return self._tally.record(answer, started)
+
+    def subject_at(self, path: str, line: int, column: int, job: Job) -> Subject:
+        """What a cursor points at; `line` is 1-based and `column` counts code points from 0."""
+        self.tree.refresh()
+        if path not in self.tree.stamps:
+            raise UsageError(f"textDocument: {printable(path)} is ignored, or no file of this repository")
+        subject: Subject | None = self._pool.run(
+            self.tree, "needle.workers.tasks:subject_at", path, line, column, job=job
+        )
+        if subject is None:
+            raise UsageError("position: there is no name under the cursor; move it onto one, or give a subject")
+        return subject
+
+    def set_buffer(self, path: str, text: str | None) -> None:
+        """An editor's text for a file; None once it is saved or closed."""
+        self.tree.set_buffer(path, text)
+        self._upkeep.stir()
+
+    def status(self) -> Status:
+        counts, (fresh, stale) = self._tally.counts, self._book.counts()
+        return Status(
+            root=str(self.root),
+            freshness=self.tree.tracker.name,
+            hits=counts["hits"],
+            misses=counts["misses"],
+            bypasses=counts["bypasses"],
+            worker_runs=counts["worker_runs"],
+            workers_running=counts["workers_running"],
+            fresh_proofs=fresh,
+            stale_proofs=stale,
+            last=self._tally.last,
+        )
+
+    def close(self) -> None:
+        self._upkeep.stop()
+        self.tree.tracker.close()
+        self._tally.save(self._book.store)

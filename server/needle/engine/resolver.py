@@ -1,0 +1,155 @@
+"""One path for every need: look up each obligation, and have a worker prove what is missing."""
+
+import os
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from cachetools import LRUCache
+
+from needle.domain.answer import Answer
+from needle.domain.job import Job
+from needle.domain.need import Need, Obligation, Subject
+from needle.domain.proof import Artifact, Dependencies, Finding, Proof, Stale
+from needle.engine.book import ProofBook
+from needle.engine.outcome import Gathered, answer, repeated, was_asked
+from needle.engine.tally import Tally
+from needle.proof.suspects import failed_probe
+from needle.source.tree import Tree
+from needle.workers.pool import Pool, WorkerFailed
+
+ANSWERS_IN_MEMORY = 256
+_RUNS = 3
+
+
+@dataclass(frozen=True)
+class _Remembered:
+    answer: Answer
+    mark: str
+    epoch: int
+    quoted: frozenset[str]
+    probes: dict[str, bool]
+
+
+class Resolver:
+    def __init__(self, tree: Tree, pool: Pool, book: ProofBook, tally: Tally) -> None:
+        self._tree = tree
+        self._pool = pool
+        self._book = book
+        self._tally = tally
+        self._answers: LRUCache[object, _Remembered] = LRUCache(ANSWERS_IN_MEMORY)
+        self._lock = threading.Lock()
+        self._in_flight: set[Subject] = set()
+        self._landed = threading.Condition()
+
+    def recall(self, need: Need) -> Answer | None:
+        """The last answer to this need, if it is certain that nothing has changed since. Never blocks."""
+        known = self._remembered(need)
+        if (
+            known
+            and self._tree.is_unchanged(known.mark, known.quoted)
+            and known.epoch == self._book.store.epoch()
+            and not failed_probe(self._tree.root, known.probes)
+        ):
+            return known.answer
+        return None
+
+    def resolve(self, need: Need, job: Job) -> Answer:
+        known, epoch = self._remembered(need), self._book.store.epoch()
+        gathered = Gathered()
+        with self._alone(need, job):
+            self._tree.refresh(known.quoted if known else ())
+            try:
+                self._gather(need, gathered, job)
+            except WorkerFailed as failure:
+                gathered.failure = str(failure)
+        result = answer(need, gathered)
+        marks = {proof.dependencies.mark for proof in gathered.proofs.values()}
+        if len(marks) == 1 and len(gathered.proofs) == len(need.lookups):
+            quoted = frozenset(excerpt.path for excerpt in (*result.evidence, *result.leads))
+            probes = {
+                key: found for proof in gathered.proofs.values() for key, found in proof.dependencies.probes.items()
+            }
+            with self._lock:
+                self._answers[_identity(need)] = _Remembered(
+                    repeated(need, gathered, result), marks.pop(), epoch, quoted, probes
+                )
+        return result
+
+    def _gather(self, need: Need, gathered: Gathered, job: Job) -> None:
+        for obligation in need.lookups:
+            self._take(self._book.lookup((need.subject, obligation), job), gathered)
+        gathered.reused = any(obligation in gathered.proofs for obligation in need.wants)
+        for run in range(_RUNS + 1):
+            if not (missing := [obligation for obligation in need.lookups if obligation not in gathered.proofs]):
+                break
+            if need.cache_only or run == _RUNS:
+                why = "the files keep changing" if run else "no proof is cached, and the need was cache-only"
+                gathered.failure = "; ".join([why, *gathered.stale[-1:]])
+                break
+            gathered.worker_ran = True
+            proofs = [*gathered.proofs.values(), *self._prove(need, missing, job)]
+            # The source may have moved while the worker ran.
+            gathered.proofs = {}
+            self._tree.refresh()
+            for proof in proofs:
+                checked = self._book.check(proof, job)
+                self._take(checked, gathered)
+                if isinstance(checked, Proof) and proof.obligation in missing:
+                    self._book.add(checked)
+        if not gathered.worker_ran and not was_asked(need, gathered):
+            siblings = {kind for proof in gathered.proofs.values() for kind in proof.artifact.proved}
+            found = (self._book.lookup((need.subject, kind), job) for kind in sorted(siblings - set(need.lookups)))
+            gathered.stale += [sibling.reason for sibling in found if isinstance(sibling, Stale)]
+
+    def _prove(self, need: Need, missing: Sequence[Obligation], job: Job) -> list[Proof]:
+        with self._tally.worker_running():
+            results: list[tuple[Finding, Dependencies]] = self._pool.run(
+                self._tree, "needle.workers.tasks:prove", need.subject, missing, job=job
+            )
+        artifact = Artifact(id=_new_id(), proved=tuple(missing), asked=need.wants, created=time.time())
+        return [
+            Proof(
+                id=_new_id(), subject=need.subject, obligation=kind, artifact=artifact, finding=found, dependencies=seen
+            )
+            for kind, (found, seen) in zip(missing, results, strict=True)
+        ]
+
+    @staticmethod
+    def _take(found: Proof | Stale | None, gathered: Gathered) -> None:
+        if isinstance(found, Proof):
+            gathered.proofs[found.obligation] = found
+        elif found:
+            gathered.stale.append(found.reason)
+
+    def _remembered(self, need: Need) -> _Remembered | None:
+        with self._lock:
+            return self._answers.get(_identity(need))
+
+    @contextmanager
+    def _alone(self, need: Need, job: Job) -> Iterator[None]:
+        """Needs about one subject take turns, so that the later ones find the first one's proofs."""
+        if need.cache_only:
+            yield
+            return
+        with self._landed:
+            while need.subject in self._in_flight:
+                job.check()
+                self._landed.wait(0.1)
+            self._in_flight.add(need.subject)
+        try:
+            yield
+        finally:
+            with self._landed:
+                self._in_flight.remove(need.subject)
+                self._landed.notify_all()
+
+
+def _identity(need: Need) -> object:
+    return need.route, need.subject, need.required, need.preferred, need.budget
+
+
+def _new_id() -> str:
+    return os.urandom(6).hex()

@@ -1,0 +1,1 @@
+"""Validate proposals, store and replay proofs, and render the bounded answer."""

@@ -1,0 +1,1 @@
+"""Test runners as data, and the sandbox that runs them."""

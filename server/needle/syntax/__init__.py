@@ -1,0 +1,1 @@
+"""Bytes to outline. A language is a table row and a query file."""

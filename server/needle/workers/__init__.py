@@ -1,0 +1,1 @@
+"""The subprocess pool, and the workers that propose answers in it."""

@@ -1,0 +1,1 @@
+"""The worker that proposes answers from syntax alone."""

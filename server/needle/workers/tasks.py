@@ -1,0 +1,38 @@
+"""The tasks behind needs, as they run inside a worker process."""
+
+import time
+from collections.abc import Collection
+
+from needle.domain.need import Obligation, Subject
+from needle.domain.proof import Dependencies, Finding, Proof, Stale
+from needle.proof.replay import replay
+from needle.proof.validator import validate
+from needle.workers.process import Task
+from needle.workers.syntax import propose
+
+# A question that arrives during background work waits about this long.
+_SLICE_SECONDS = 0.004
+
+
+def prove(task: Task, subject: Subject, obligations: Collection[Obligation]) -> list[tuple[Finding, Dependencies]]:
+    results = []
+    for obligation in obligations:
+        task.job.report(f"Looking for the {obligation.replace('_', ' ')} of {subject.name}")
+        view = task.view()
+        finding = validate(view, subject, obligation, propose.propose(view, subject, obligation))
+        results.append((finding, view.dependencies()))
+    return results
+
+
+def recheck(task: Task, proof: Proof, paths: Collection[str]) -> Proof | Stale:
+    return replay(task.view(), proof, paths)
+
+
+def subject_at(task: Task, path: str, line: int, column: int) -> Subject | None:
+    return propose.subject_at(task.view(), path, line, column)
+
+
+def warm(task: Task) -> bool:
+    """Do a little indexing or parsing ahead; returns whether more is left."""
+    until = time.monotonic() + _SLICE_SECONDS
+    return task.mirror.index_some(until) or propose.outline_some(task.mirror, task.outlines, until)
