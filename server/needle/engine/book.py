@@ -47,8 +47,9 @@ class ProofBook:
     def check(self, proof: Proof, job: Job) -> Proof | Stale:
         """Bring a proof to the tree's state. Only files that bear on it are parsed, and nothing is proposed."""
         for _ in range(_REPLAYS):
-            mark = self._tree.mark
-            paths = suspects(proof, self._tree)
+            with self._tree.lock:
+                mark, buffers = self._tree.mark, dict(self._tree.buffers)
+                paths = suspects(proof, self._tree)
             if isinstance(paths, Stale):
                 return paths
             if paths:
@@ -58,8 +59,8 @@ class ProofBook:
                 if isinstance(replayed, Stale):
                     return replayed
                 proof = replayed
-            # The mark is claimed only if no file moved on while it was being read.
-            if self._tree.is_still(mark, paths):
+            # A file that moved on meanwhile never gets its old stamp back, but a buffer can.
+            if all(buffers.get(path) is self._tree.buffers.get(path) for path in paths):
                 if proof.dependencies.mark == mark:
                     return proof
                 return proof.replace(dependencies=proof.dependencies.replace(mark=mark))

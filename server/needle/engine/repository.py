@@ -24,7 +24,7 @@ class Repository:
     def __init__(self, root: Path, pool: Pool, *, resident: bool, on_change: Callable[["Repository"], None]) -> None:
         self.root = root
         self.tree = Tree(root, resident=resident)
-        self.notify = lambda: on_change(self)
+        self.notify: Callable[[], None] = lambda: on_change(self)
         self._pool = pool
         self._book = ProofBook(self.tree, pool)
         self._tally = Tally(self.notify)

@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 from lsprotocol import converters, types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
-from pygls.protocol import JsonRPCProtocol
 from pygls.uris import to_fs_path
 
 from needle import __version__
@@ -62,8 +61,7 @@ class NeedleServer(LanguageServer):
         return register
 
     def notify(self, method: str, params: object) -> None:
-        protocol: JsonRPCProtocol = self.protocol
-        protocol.notify(method, params)
+        self.protocol.notify(method, params)
 
     def repository(self, root: str | None) -> Repository:
         if root is not None:

@@ -24,24 +24,17 @@ class Listing:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.repositories = [""]
+        self.left_out: list[str] = []
         self.paths = self._list("")
         if len(self.paths) > MAX_FILES:
             raise UsageError(f"{root} has more than {MAX_FILES:,} files: open a folder inside it")
 
-    def rule_files(self) -> list[str]:
-        """The files outside the tree that decide what is listed."""
-        config = Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"))
-        named = os.fsdecode(git(self.root, "config", "--path", "core.excludesFile").stdout).strip()
-        files = [self.root / named if named else config / "git/ignore"]
-        for prefix in self.repositories:
-            files += [git_folder(self.root / prefix) / "index", common_folder(self.root / prefix) / "info/exclude"]
-        return list(map(str, files))
-
     def unignored(self, paths: Iterable[str]) -> set[str]:
         """Those of the untracked files and folders that git would not ignore."""
-        by_repository = defaultdict(set)
+        by_repository, left_out = defaultdict(set), tuple(self.left_out)
         for path in paths:
-            if DEPENDENCY_FOLDERS.isdisjoint(parts := path.split("/")) and ".git" not in parts:
+            parts = path.split("/")
+            if DEPENDENCY_FOLDERS.isdisjoint(parts) and ".git" not in parts and not path.startswith(left_out):
                 prefix = max((prefix for prefix in self.repositories if path.startswith(prefix)), key=len)
                 by_repository[prefix].add("./" + path.removeprefix(prefix))
         kept = set()
@@ -61,13 +54,13 @@ class Listing:
                 paths.add(path)
         own = frozenset(paths) if nested else paths
         for folder in nested:
-            if self._is_own_repository(self.root / prefix / folder):
+            inner = self._list(prefix + folder) if self._is_own_repository(self.root / prefix / folder) else None
+            # One that shares most of its paths with the outer tree is a second clone of it.
+            if inner is None or len(inner & own) * 2 > max(len(inner), len(own)):
+                self.left_out.append(prefix + folder)
+            else:
                 self.repositories.append(prefix + folder)
-                inner = self._list(prefix + folder)
-                if len(inner & own) * 2 > max(len(inner), len(own)):  # A second clone of the outer tree.
-                    self.repositories.remove(prefix + folder)
-                else:
-                    paths.update(folder + path for path in inner)
+                paths.update(folder + path for path in inner)
         return paths
 
     @staticmethod
@@ -89,6 +82,19 @@ class Listing:
         if done.returncode > 1:
             raise UsageError(f"cannot list {folder}: {done.stderr.decode(errors='replace').strip().splitlines()[0]}")
         return done.stdout.decode(errors="replace").split("\0")[:-1]
+
+
+def rule_files(root: Path, repositories: Iterable[str]) -> list[str]:
+    """The files outside the tree that decide what is listed in the repositories at these prefixes."""
+    files = []
+    for prefix in repositories:
+        folder = root / prefix
+        files += [git_folder(folder) / "index", common_folder(folder) / "info/exclude"]
+        if not prefix:
+            config = Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"))
+            named = os.fsdecode(git(root, "config", "--path", "core.excludesFile").stdout).strip()
+            files.append(root / named if named else config / "git/ignore")
+    return list(map(str, files))
 
 
 def folders_of(paths: Iterable[str]) -> set[str]:

@@ -6,7 +6,7 @@ import posixpath
 from collections.abc import Iterable
 from pathlib import Path
 
-from needle.source.listing import Listing, folders_of
+from needle.source.listing import Listing, folders_of, rule_files
 from needle.source.watcher import Watcher
 
 _RULES = (".gitignore", ".gitmodules", ".git")
@@ -53,11 +53,11 @@ class Watch(Sweep):
         self._listing: Listing | None = None
         self._folders: set[str] = set()
         self._ignored: set[str] = set()
-        self._rule_files: list[str] = []
-        self._rules: list[object] = []
+        self._rules: dict[str, tuple[int, ...]] = {}
+        self._inode: tuple[int, ...] = ()
 
     def is_quiet(self) -> bool:
-        return self._listing is not None and self._watcher.is_quiet() and self._rules == self._read_rules()
+        return self._listing is not None and self._watcher.is_quiet() and self._rules == _identities(self._rules)
 
     def touched(self) -> set[str]:
         if self.name == Sweep.name:
@@ -86,11 +86,11 @@ class Watch(Sweep):
     def _start(self) -> Listing:
         self._watcher.drain()
         self._watcher.forget("")
-        self._rules = self._read_rules()
+        # The rules are read before the listing, so that a change between the two is seen next time.
+        rules = _identities(rule_files(self.root, [""]))
         listing = Listing(self.root)
-        if (rule_files := listing.rule_files()) != self._rule_files:
-            self._rule_files = rule_files
-            self._rules = self._read_rules()
+        self._rules = _identities(rule_files(self.root, listing.repositories[1:])) | rules
+        self._inode = _identity(str(self.root))[:1]
         self.paths, self._folders, self._ignored = set(listing.paths), set(), set()
         self._explore(listing, folders_of(self.paths))
         return listing
@@ -100,63 +100,68 @@ class Watch(Sweep):
         events = self._watcher.drain()
         if events.lost or any(posixpath.basename(path) in _RULES for path in events.files | events.folders):
             return None
-        touched = set()
+        touched = events.files & self.paths
         if moved := tuple(folder + "/" for folder in events.folders & self._folders):
             for prefix in moved:
                 self._watcher.forget(prefix)
             self._folders = {folder for folder in self._folders if not (folder + "/").startswith(moved)}
-            touched = {path for path in self.paths if path.startswith(moved)}
-        self._ignored -= events.folders
-        touched |= events.files & self.paths
-        unknown = {path for path in events.files - self.paths - self._ignored if os.path.lexists(self.root / path)}
-        files, folders = self._sort(listing, unknown | events.folders)
-        # A folder that git ignores is still watched while it holds tracked files.
-        touched |= files | self._explore(listing, folders | (folders_of(touched) - self._folders))
-        if any(os.path.lexists(self.root / folder / ".git") for folder in self._fresh_folders(events.folders)):
-            return None
-        if (rules := self._read_rules()) != self._rules:
-            self._rules = rules
-            if any(os.path.lexists(self.root / path) for path in Listing(self.root).paths ^ self.paths):
-                return None
-        return touched
+            touched |= {path for path in self.paths if path.startswith(moved)}
+        unknown = (events.files - self.paths - self._ignored) | events.folders
+        files, folders = self._sort(listing, {path for path in unknown if os.path.lexists(self.root / path)})
+        # A folder that git ignores is still watched while it has tracked files.
+        found, has_repository = self._explore(listing, folders | (folders_of(touched) - self._folders))
+        return None if has_repository or not self._same_rules() else touched | files | found
 
-    def _fresh_folders(self, folders: set[str]) -> list[str]:
-        prefixes = tuple(folder + "/" for folder in folders & self._folders)
-        return [folder for folder in self._folders if (folder + "/").startswith(prefixes)] if prefixes else []
+    def _same_rules(self) -> bool:
+        """Git writes its index often, and seldom so that other files are listed."""
+        before, self._rules = self._rules, _identities(self._rules)
+        changed = [path for path in before if before[path] != self._rules[path]]
+        if self._inode != _identity(str(self.root))[:1] or any(not path.endswith("index") for path in changed):
+            return False
+        return not changed or Listing(self.root).paths == self.paths
 
-    def _explore(self, listing: Listing, folders: set[str]) -> set[str]:
-        """Watch folders, then look inside them, so that nothing falls between. Returns the new files."""
+    def _explore(self, listing: Listing, folders: set[str]) -> tuple[set[str], bool]:
+        """Watch folders, then look inside them, so that nothing falls between.
+
+        Returns the new files, and whether there was a repository among the folders.
+        """
         found: set[str] = set()
+        has_repository = False
         while folders:
             self._folders |= folders
-            entries = [path for folder in folders for path in self._enter(listing, folder)]
-            files, folders = self._sort(listing, set(entries) - self.paths - self._folders)
+            unknown = set()
+            for folder in folders:
+                for entry in self._enter(folder):
+                    has_repository |= entry.name == ".git"
+                    path = f"{folder}/{entry.name}" if folder else entry.name
+                    if path not in (self._folders if entry.is_dir(follow_symlinks=False) else self.paths):
+                        unknown.add(path)
+            files, folders = self._sort(listing, unknown)
             found |= files
-        return found
+        return found, has_repository
 
-    def _enter(self, listing: Listing, folder: str) -> Iterable[str]:
-        prefix = folder and folder + "/"
+    def _enter(self, folder: str) -> list[os.DirEntry[str]]:
         try:
             self._watcher.add(folder)
-            names = os.listdir(f"{self.root}/{folder}")
+            return list(os.scandir(f"{self.root}/{folder}"))
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.ENOMEM):
                 raise
-            return ()
-        return () if ".git" in names and prefix not in listing.repositories else [prefix + name for name in names]
+            return []
 
     def _sort(self, listing: Listing, unknown: set[str]) -> tuple[set[str], set[str]]:
         """Ask git about new paths; list and return the files, and return the folders."""
         unknown = {path for path in unknown if not _is_behind_link(self.root, path)}
+        folders = {path for path in unknown if os.path.isdir(self.root / path) and not os.path.islink(self.root / path)}
         kept = listing.unignored(unknown)
-        folders = {path for path in kept if os.path.isdir(self.root / path) and not os.path.islink(self.root / path)}
         files = {os.fsencode(path).decode(errors="replace") for path in kept - folders}
-        self._ignored |= {path for path in unknown - kept if os.path.isfile(self.root / path)}
+        self._ignored |= unknown - kept - folders
         self.paths |= files
-        return files, folders
+        return files, folders & kept
 
-    def _read_rules(self) -> list[object]:
-        return [_identity(str(self.root))[:1], *map(_identity, self._rule_files)]
+
+def _identities(paths: Iterable[str]) -> dict[str, tuple[int, ...]]:
+    return {path: _identity(path) for path in paths}
 
 
 def _identity(path: str) -> tuple[int, ...]:

@@ -55,14 +55,6 @@ class Tree(Files):
         finally:
             self.lock.release()
 
-    def is_still(self, mark: str, paths: Iterable[str]) -> bool:
-        """Whether files that were just read are as they were at `mark`. If not, the tree is refreshed."""
-        with self.lock:
-            now = time.time_ns()
-            if moved := [path for path in paths if path in self.stamps and self._stamp(path, now) != self.stamps[path]]:
-                self.refresh(moved)
-            return mark == self.mark
-
     def refresh(self, quoted: Iterable[str] = ()) -> None:
         """See every write that has finished. Files in `quoted` are looked at even without an event."""
         with self.lock:

@@ -20,7 +20,7 @@ from needle.domain.job import Job
 from needle.domain.model import UsageError
 from needle.proof.view import View
 from needle.source.mirror import Mirror
-from needle.syntax.outline import Outlines
+from needle.syntax.outline import Guard, Outlines
 
 PARSE_SECONDS = 5.0
 
@@ -31,6 +31,7 @@ class Task:
 
     mirror: Mirror
     outlines: Outlines
+    guard: Guard
     job: Job
 
     def view(self) -> View:
@@ -87,7 +88,7 @@ def serve() -> None:
     while True:
         function, arguments, update = requests.get()
         if update.root not in tasks:
-            tasks[update.root] = Task(Mirror(update.root), Outlines(channel.parsing), job)
+            tasks[update.root] = Task(Mirror(update.root), Outlines(channel.parsing), channel.parsing, job)
         tasks[update.root].mirror.apply(update)
         try:
             channel.send("result", pkgutil.resolve_name(function)(tasks[update.root], *arguments))
