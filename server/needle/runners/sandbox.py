@@ -1,0 +1,165 @@
+"""Where a repository's code runs: in bubblewrap, or, on the user's explicit grant, directly in a copy."""
+
+import functools
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from needle.domain.job import Job
+from needle.runners.machine import clean_environment, visible_paths
+from needle.runners.process import Completed, Limits, run_bounded
+
+# Stands for the folder in which a command may leave a report, in its arguments and its variables.
+REPORTS = "{needle-reports}"
+
+_ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
+_OWN = Path("/run/needle")
+_GRANT = "or let tests run without a sandbox: `needle trust --no-sandbox`"
+
+
+def sandbox_fault() -> str | None:
+    """Why no sandbox can start here, with the remedy; None where one can."""
+    if sys.platform != "linux":
+        return "There is no sandbox on this system. To run tests without one: `needle trust --no-sandbox`"
+    if not shutil.which("bwrap"):
+        return f"The sandbox needs bubblewrap: install it (`apt install bubblewrap`), {_GRANT}"
+    if (error := _trial()) is not None:
+        return f"The sandbox cannot start ({error}): allow bubblewrap to make user namespaces, {_GRANT}"
+    return None
+
+
+def _trial(*mounts: str) -> str | None:
+    argv = [
+        "bwrap",
+        *_ISOLATION,
+        "--ro-bind",
+        "/",
+        "/",
+        "--proc",
+        "/proc",
+        "--dev",
+        "/dev",
+        *mounts,
+        "/bin/sh",
+        "-c",
+        ":",
+    ]
+    try:
+        done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=20)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return type(error).__name__
+    return done.stderr.decode(errors="replace").strip().partition("\n")[0][:200] if done.returncode else None
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    """Runs commands in `copy`, which they see at the path `root`, so that editable installs load the copy.
+
+    `lent` are ignored folders of `root`, such as `.venv`. `caches` hold build products: a run that may not keep
+    what it builds sees them through a layer in `scratch`, which the owner empties when the files change.
+    """
+
+    root: Path
+    copy: Path
+    caches: Path
+    scratch: Path
+    lent: Sequence[str]
+    isolated: bool
+
+    @property
+    def reports(self) -> Path:
+        return self.scratch / "reports"
+
+    @property
+    def seen_root(self) -> Path:
+        """The path of the copy, as a command sees it."""
+        return self.root if self.isolated else self.copy
+
+    def run(
+        self,
+        argv: Sequence[str],
+        job: Job,
+        *,
+        cwd: str = ".",
+        limits: Limits = Limits(),  # noqa: B008
+        variables: Mapping[str, str] | None = None,
+        keep_builds: bool = False,
+        watch: Callable[[bytes], None] = lambda chunk: None,
+    ) -> Completed:
+        """`keep_builds` is only for the unpatched tree: no patch may write what a later run reads."""
+        for name in ("reports", "home", "upper", "work"):
+            (self.scratch / name).mkdir(parents=True, exist_ok=True)
+        own = _OWN if self.isolated else self.scratch
+        caches = _OWN / "caches" if self.isolated else self.caches if keep_builds else self._copied_caches()
+        environment = clean_environment() | {
+            "HOME": str(own / "home"),
+            "PYTHONPYCACHEPREFIX": str(caches / "python"),
+            "CARGO_TARGET_DIR": str(caches / "cargo"),
+            "GOCACHE": str(caches / "go"),
+        }
+        if not keep_builds:
+            environment["PYTHONDONTWRITEBYTECODE"] = "1"  # Python misses an edit of the same size within one second.
+        if not self.isolated:
+            environment |= dict.fromkeys(("TMPDIR", "TEMP", "TMP", "USERPROFILE"), environment["HOME"])
+        reports = str(own / "reports")
+        environment |= {name: value.replace(REPORTS, reports) for name, value in (variables or {}).items()}
+        command = [word.replace(REPORTS, reports) for word in argv]
+        if not self.isolated:
+            for path in self._lendable():
+                if not os.path.lexists(self.copy / path):
+                    (self.copy / path).symlink_to(self.root / path, target_is_directory=True)
+            return run_bounded(command, self.copy / cwd, environment, limits, job, watch)
+        program = self.root / cwd / argv[0] if "/" in argv[0] else Path(shutil.which(argv[0]) or "")
+        mounts = self._mounts(environment, Path(os.path.normpath(program)), keep_builds)
+        # The shell reports a missing program by its usual status. The limit is half of the memory, in KiB.
+        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 11
+        start = ["/bin/sh", "-c", f'ulimit -d {memory} 2>/dev/null; exec "$@"', "needle"]
+        bwrap = [shutil.which("bwrap") or "bwrap", *_ISOLATION, *mounts, "--chdir", str(self.root / cwd)]
+        return run_bounded([*bwrap, *start, *command], self.scratch, environment, limits, job, watch)
+
+    def _mounts(self, environment: Mapping[str, str], program: Path, keep_builds: bool) -> list[str]:
+        lent = self._lendable()
+        mounts: list[object] = ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", "/var/tmp"]
+        for name in sorted(environment.keys() & {"CARGO_HOME", "RUSTUP_HOME"}):
+            mounts += ["--tmpfs", environment[name]]  # They make locks and folders beside what they read.
+        for path in visible_paths(environment, [program, *(self.root / path / "bin/python" for path in lent)]):
+            if not path.is_relative_to(self.root):
+                mounts += ["--ro-bind", path, path]
+        mounts += ["--bind", self.copy, self.root]
+        for path in (self.root / path for path in lent):
+            # Tools write scratch files into node_modules; an overlay lets them, and forgets it.
+            mounts += (
+                ["--overlay-src", path, "--tmp-overlay", path] if self._layers(path) else ["--ro-bind", path, path]
+            )
+        mounts += ["--bind", self.reports, _OWN / "reports", "--tmpfs", _OWN / "home"]
+        if not keep_builds and self._has_overlays:
+            mounts += self._cache_overlay(_OWN / "caches")
+        else:
+            mounts += ["--bind", self.caches if keep_builds else self._copied_caches(), _OWN / "caches"]
+        return [*map(str, mounts), "--remount-ro", "/"]
+
+    def _lendable(self) -> list[str]:
+        """A run may have put a link in the place of a folder, and nothing is mounted or made through one."""
+        places = ((path, self.copy / path) for path in self.lent)
+        return [path for path, at in places if at.parent.is_dir() and os.path.realpath(at) == str(at)]
+
+    def _layers(self, folder: Path) -> bool:
+        return folder.name == "node_modules" and _trial("--overlay-src", str(folder), "--tmp-overlay", "/dev") is None
+
+    def _cache_overlay(self, place: Path) -> list[str]:
+        layers = (self.scratch / "upper", self.scratch / "work", place)
+        return ["--overlay-src", str(self.caches), "--overlay", *map(str, layers)]
+
+    @functools.cached_property
+    def _has_overlays(self) -> bool:
+        """They need bubblewrap 0.10 and Linux 5.11."""
+        return _trial(*self._cache_overlay(Path("/dev"))) is None
+
+    def _copied_caches(self) -> Path:
+        if not (self.scratch / "caches").exists():
+            shutil.copytree(self.caches, self.scratch / "caches", symlinks=True)
+        return self.scratch / "caches"

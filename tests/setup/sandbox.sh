@@ -1,0 +1,2 @@
+# Verification runs tests in bubblewrap.
+debian bubblewrap
