@@ -1,0 +1,1 @@
+"""The worker that asks a configured model, through one small agent loop."""

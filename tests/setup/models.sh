@@ -1,0 +1,13 @@
+# Real model servers and a small model, for the tests that NEEDLE_REAL_MODELS=1 turns on. About 2 GB.
+if [ -n "${NEEDLE_REAL_MODELS:-}" ]; then
+  (
+    mkdir -p "${XDG_CACHE_HOME:-$HOME/.cache}/needle-models" && cd "$_" || exit
+    # The two servers crash when they share a prefix.
+    [ -x ollama/bin/ollama ] || micromamba create -qy -p "$PWD/ollama" -c conda-forge 'ollama=*=cpu*'
+    [ -x llama/bin/llama-server ] || micromamba create -qy -p "$PWD/llama" -c conda-forge 'llama.cpp=*=cpu*'
+    [ -x codex/node_modules/.bin/codex ] || npm install --silent --prefix codex @openai/codex@0.177
+    [ -x hub/bin/hf ] || { python3 -m venv hub && hub/bin/pip install --quiet huggingface_hub; }
+    [ -f weights/model.safetensors ] || HF_HUB_DISABLE_TELEMETRY=1 hub/bin/hf download --quiet --local-dir weights \
+      "${NEEDLE_REAL_MODEL:-HuggingFaceTB/SmolLM2-360M-Instruct}" --include '*.json' --include '*.txt' --include model.safetensors
+  ) || echo "tests/run: could not install the real model servers" >&2
+fi
