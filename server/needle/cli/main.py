@@ -43,9 +43,6 @@ def main() -> NoReturn:
 def _dispatch(words: list[str]) -> int:
     if not words or words[0] not in COMMANDS:
         return _explain(words)
-    from needle.domain.model import UsageError
-    from needle.workers.pool import WorkerFailed
-
     name, (module_name, summary) = words[0], COMMANDS[words[0]]
     module = importlib.import_module(f"needle.cli.{module_name}")
     parser = Parser(prog=f"needle {name}", description=summary, allow_abbrev=False)
@@ -53,7 +50,12 @@ def _dispatch(words: list[str]) -> int:
     arguments = parser.parse_args(getattr(module, "arrange", list)(words[1:]))
     try:
         return int(module.run(name, arguments))
-    except (UsageError, WorkerFailed) as error:
+    except Exception as error:  # The classes are imported late, so that a command that needs no engine is quick.
+        from needle.domain.model import UsageError
+        from needle.workers.pool import WorkerFailed
+
+        if not isinstance(error, UsageError | WorkerFailed):
+            raise
         print(f"needle: {_one_line(str(error))}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
 

@@ -81,7 +81,10 @@ class Want(Model):
 
 
 class Need(Model):
-    """Its identity is its subject and obligations; `task` only guides a model."""
+    """Its identity is its subject and obligations; `task` only guides a model.
+
+    Without `reuse`, no stored proof is read and none is written.
+    """
 
     route: Route
     subject: Subject
@@ -89,6 +92,7 @@ class Need(Model):
     required: tuple[Want, ...] | None = None
     preferred: tuple[Want, ...] | None = None
     cache_only: bool = False
+    reuse: bool = True
     budget: int = Field(DEFAULT_BUDGET, ge=200, le=1_000_000)
 
     @property

@@ -67,7 +67,7 @@ class Resolver:
                 gathered.failure = str(failure)
         result = answer(need, gathered)
         marks = {proof.dependencies.mark for proof in gathered.proofs.values()}
-        if len(marks) == 1 and len(gathered.proofs) == len(need.lookups):
+        if need.reuse and len(marks) == 1 and len(gathered.proofs) == len(need.lookups):
             quoted = frozenset(excerpt.path for excerpt in (*result.evidence, *result.leads))
             probes = {
                 key: found for proof in gathered.proofs.values() for key, found in proof.dependencies.probes.items()
@@ -79,7 +79,7 @@ class Resolver:
         return result
 
     def _gather(self, need: Need, gathered: Gathered, job: Job) -> None:
-        for obligation in need.lookups:
+        for obligation in need.lookups if need.reuse else ():
             self._take(self._book.lookup((need.subject, obligation), job), gathered)
         gathered.reused = any(obligation in gathered.proofs for obligation in need.wants)
         for run in range(_RUNS + 1):
@@ -97,7 +97,7 @@ class Resolver:
             for proof in proofs:
                 checked = self._book.check(proof, job)
                 self._take(checked, gathered)
-                if isinstance(checked, Proof) and proof.obligation in missing:
+                if isinstance(checked, Proof) and proof.obligation in missing and need.reuse:
                     self._book.add(checked)
         if not gathered.worker_ran and not was_asked(need, gathered):
             siblings = {kind for proof in gathered.proofs.values() for kind in proof.artifact.proved}
@@ -148,7 +148,7 @@ class Resolver:
 
 
 def _identity(need: Need) -> object:
-    return need.route, need.subject, need.required, need.preferred, need.budget
+    return need.route, need.subject, need.required, need.preferred, need.budget, need.reuse
 
 
 def _new_id() -> str:

@@ -19,6 +19,7 @@ from needle.source.tree import Tree
 
 DEADLINE_SECONDS = 120.0
 MAX_BAD_FILES = 8
+_TIDY_SECONDS = 8.0
 
 # -P keeps the folder that Needle was started in, which may be the repository, off the import path.
 _COMMAND = (sys.executable, "-P", "-c", "from needle.workers.process import serve; serve()")
@@ -145,7 +146,7 @@ class Pool:
                 return True
             worker.busy = worker.tidying = True
         try:
-            return worker.run(tree, function, (), Job(), time.monotonic() + DEADLINE_SECONDS)
+            return worker.run(tree, function, (), Job(), time.monotonic() + _TIDY_SECONDS)
         except _Died as death:
             return _blame(tree, death)
         finally:
