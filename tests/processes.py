@@ -27,3 +27,13 @@ def children_of(pid):
 
 def assert_gone(pids):
     eventually(lambda: not any(map(is_alive, pids)), seconds=10)
+
+
+def workers_of(pid):
+    """The worker processes that have got as far as starting Python."""
+    found = []
+    for child in psutil.Process(pid).children():
+        with contextlib.suppress(psutil.Error):
+            if "needle.workers.process" in " ".join(child.cmdline()):
+                found.append(child.pid)
+    return found
