@@ -51,3 +51,15 @@ class Accounts(Model):
     spent: Usage = Usage()
     avoided: Usage = Usage()
     runs: tuple[Run, ...] = ()
+
+
+class Spending(str):
+    """Progress that carries a request's usage, so that a run that is cancelled is still accounted for."""
+
+    usage: Usage
+
+    @classmethod
+    def of(cls, usage: Usage) -> "Spending":
+        spending = cls(usage)
+        spending.usage = usage
+        return spending

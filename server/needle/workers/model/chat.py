@@ -15,6 +15,10 @@ class Unavailable(Exception):
     """The model gave no answer: its server is dead, busy or refuses. Never an answer to cache."""
 
 
+class GaveUp(Exception):
+    """The model answered, but not with what was asked for."""
+
+
 class Overflow(Exception):
     """The prompt does not fit; `window` is the server's, in tokens, where it says."""
 
@@ -60,7 +64,8 @@ class Provider(Protocol):
     def complete(self, messages: Sequence[Message], tools: Sequence[Json], schema: Json | None) -> Reply:
         """The next message. A tool is `{name, description, parameters}`; `schema` asks for JSON of that shape."""
 
-    def close(self) -> None: ...
+    def close(self) -> tuple[int, int]:
+        """Returns the input and output tokens that no reply has reported."""
 
 
 def api_key(model: ModelSettings) -> str | None:
