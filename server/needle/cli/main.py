@@ -15,6 +15,9 @@ COMMANDS = {
     "locate": ("needs", "show where something is implemented"),
     "trace": ("needs", "show how a value or a call flows"),
     "tests": ("needs", "show the tests that cover something, and how to run them"),
+    "verify": ("change", "test a diff, or the uncommitted edits, in a disposable checkout"),
+    "change": ("change", "prepare, verify, show, apply, undo, discard or list changes"),
+    "trust": ("trust", "let Needle run this repository's tests"),
     "cache": ("cache", "list, show or drop stored proofs"),
     "lsp": ("lsp", "serve an editor on standard input and output"),
 }

@@ -7,15 +7,24 @@ from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, StringConstraints, field_validator, model_validator
 
-from needle.domain.model import Model
+from needle.domain.model import Model, UsageError, printable
 
 MAX_FILES = 1000
+MAX_EDITS = 5000
 MAX_BYTES = 32 << 20
+_FAILURES_LISTED = 50
 
 Words = Annotated[str, StringConstraints(max_length=100_000)]
 Operation = Literal["create", "update", "delete", "rename"]
 State = Literal["pending", "applied", "undone"]
 TestOutcome = Literal["passed", "failed", "skipped"]
+
+
+class Refused(UsageError):
+    """A well-formed request that must not be carried out. Nothing was written."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(printable(message))
 
 
 class Verdict(StrEnum):
@@ -131,6 +140,14 @@ class Verification(Model):
     tests: tuple[TestResult, ...] = ()
     acceptance_coverage: tuple[Coverage, ...] = ()
 
+    @property
+    def failures(self) -> tuple[TestResult, ...]:
+        """The tests to show for a change that failed."""
+        if self.status not in (Verdict.REJECTED, Verdict.REPAIRABLE):
+            return ()
+        failed = tuple(test for test in self.tests if test.after == "failed")
+        return tuple(test for test in failed if test.is_blamed) or failed
+
 
 class Report(Verification):
     change_id: str
@@ -147,7 +164,7 @@ class Permission(Model):
 
 
 class ChangeSummary(Model):
-    """`status` is the verdict, or None before the first verification."""
+    """`status` is the verdict, or None before the first verification; `failures` are the tests behind a failed one."""
 
     change_id: str
     task: str
@@ -155,6 +172,14 @@ class ChangeSummary(Model):
     status: Verdict | None
     changed_files: tuple[ChangedFile, ...]
     created: float
+    applied: float | None
+    from_buffers: bool
+    shown: str | None
+    failures: tuple[TestResult, ...]
+
+    @property
+    def title(self) -> str:
+        return self.task.strip().partition("\n")[0][:80]
 
     @property
     def paths(self) -> set[str]:
@@ -175,7 +200,7 @@ class Preview(ChangeSummary):
 
 
 class Change(Model):
-    """`shown` is the digest that a person last saw."""
+    """`shown` is the digest that a person last saw; `surroundings` that of the other files at the verdict."""
 
     id: str
     intent: Intent
@@ -183,10 +208,14 @@ class Change(Model):
     created: float
     state: State = "pending"
     written_by_model: bool = False
+    from_buffers: bool = False
     verification: Verification | None = None
     verification_attempts: int = 0
     repair_attempted: bool = False
+    surroundings: str | None = None
     shown: str | None = None
+    applied: float | None = None
+    made_folders: tuple[str, ...] = ()
 
     @property
     def digest(self) -> str:
@@ -209,6 +238,10 @@ class Change(Model):
             status=self.verification.status if self.verification else None,
             changed_files=self.changed_files,
             created=self.created,
+            applied=self.applied,
+            from_buffers=self.from_buffers,
+            shown=self.shown,
+            failures=self.verification.failures[:_FAILURES_LISTED] if self.verification else (),
         )
 
     def report(self) -> Report:

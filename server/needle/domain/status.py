@@ -24,6 +24,8 @@ class Status(Model):
     workers_running: int
     fresh_proofs: int
     stale_proofs: int
+    pending_changes: int
+    verified_changes: int
     last: LastNeed | None
 
 

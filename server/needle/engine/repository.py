@@ -1,8 +1,11 @@
 """Everything that Needle does for one working tree."""
 
+import logging
 import time
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from needle.domain.answer import Answer
 from needle.domain.job import Job
@@ -11,11 +14,15 @@ from needle.domain.need import Need, Subject
 from needle.domain.status import Status
 from needle.engine.book import ProofBook
 from needle.engine.catalog import Catalog
+from needle.engine.ledger import Ledger
 from needle.engine.resolver import Resolver
 from needle.engine.tally import Tally
 from needle.engine.upkeep import Upkeep
 from needle.source.tree import Tree
 from needle.workers.pool import Pool
+
+if TYPE_CHECKING:
+    from needle.engine.changes import Changes
 
 
 class Repository:
@@ -31,8 +38,21 @@ class Repository:
         self._resolver = Resolver(self.tree, pool, self._book, self._tally)
         self._upkeep = Upkeep(self.tree, pool, self._book, self.notify)
         self.proofs = Catalog(self.tree, self._book, self._tally)
+        self.ledger = Ledger(root, self.notify)
+        if self.ledger.is_interrupted():
+            try:
+                self.changes.recover()
+            except UsageError as error:
+                logging.getLogger("needle").warning("needle: an interrupted apply is still open: %s", error)
         if resident:
             self._upkeep.start()
+            self.ledger.start()
+
+    @cached_property
+    def changes(self) -> "Changes":
+        from needle.engine.changes import Changes
+
+        return Changes(self.tree, self._pool, self.ledger)
 
     def recall(self, need: Need) -> Answer | None:
         """The answer, if it can be had without blocking; otherwise call `resolve`."""
@@ -68,6 +88,7 @@ class Repository:
 
     def status(self) -> Status:
         counts, (fresh, stale) = self._tally.counts, self._book.counts()
+        pending = [change.status for change in self.ledger.current() if change.state == "pending"]
         return Status(
             root=str(self.root),
             freshness=self.tree.tracker.name,
@@ -78,10 +99,13 @@ class Repository:
             workers_running=counts["workers_running"],
             fresh_proofs=fresh,
             stale_proofs=stale,
+            pending_changes=len(pending),
+            verified_changes=sum(status == "verified" for status in pending),
             last=self._tally.last,
         )
 
     def close(self) -> None:
         self._upkeep.stop()
+        self.ledger.stop()
         self.tree.tracker.close()
         self._tally.save(self._book.store)

@@ -1,0 +1,126 @@
+"""From each form of patch to the bytes that its files would hold. Nothing here writes to the repository."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from needle.changes.diffs import Patch, scratch_repository
+from needle.changes.endings import as_saved, keep_form
+from needle.changes.hunks import split_diff
+from needle.changes.paths import Content, admit_path, read_content, refusal
+from needle.domain.change import MAX_BYTES, MAX_EDITS, MAX_FILES, AllowedPath, Edit, FileChange, Refused
+from needle.source.files import as_typed
+from needle.source.listing import folders_of
+
+Allowed = Sequence[AllowedPath]
+
+
+def from_diff(root: Path, text: str, allowed: Allowed = ()) -> tuple[FileChange, ...]:
+    diff = _encode(text, "diff")
+    check_limits(0, len(diff) // 2)  # A diff may hold both sides of each file.
+    sections = split_diff(diff)
+    check_limits(len(sections), 0)
+    with scratch_repository() as scratch:
+        patch = Patch(scratch, sections)
+        names = [name for move in patch.moves for name in move]
+        if odd := next((name for name in names if admit_path(root, name, allowed) != name), None):
+            raise refusal(odd, "a diff names files from the repository's root")
+        before = _read(root, names)
+        after = patch.apply(before)
+    renames = {new: old for old, new in patch.moves if before[new].data is None and after[old].data is None}
+    return _compare(before, after, {new: old for new, old in renames.items() if before[old].data is not None})
+
+
+def from_edits(root: Path, edits: Sequence[Edit], allowed: Allowed = ()) -> tuple[FileChange, ...]:
+    """Edits are made in order, and match whatever line endings the file has."""
+    if len(edits) > MAX_EDITS:
+        raise Refused(f"a change is limited to {MAX_EDITS:,} edits: give a diff instead")
+    paths = [admit_path(root, edit.path, allowed) for edit in edits]
+    before = _read(root, paths)
+    texts = {path: as_typed(data) for path, (data, _) in before.items() if data}
+    for path, edit in zip(paths, edits, strict=True):
+        old, new = as_typed(_encode(edit.old, path)), _encode(edit.new, path)
+        if path not in texts and not old:
+            texts[path] = new
+        elif path not in texts:
+            raise refusal(path, "it is absent or empty; to create it, leave the old text empty")
+        elif not old:
+            raise refusal(path, "it exists already; give the old text to replace")
+        elif (start := texts[path].find(old)) < 0:
+            raise refusal(path, f"the old text is not in the file: {edit.old.strip()[:80]!r}")
+        elif texts[path].find(old, start + 1) >= 0:
+            raise refusal(path, f"the old text is there more than once; quote more lines: {edit.old.strip()[:80]!r}")
+        else:
+            texts[path] = texts[path].replace(old, as_typed(new))
+    after = {path: Content(keep_form(data or b"", texts[path]), mode) for path, (data, mode) in before.items()}
+    return _compare(before, after)
+
+
+def from_buffers(root: Path, buffers: Mapping[str, bytes], allowed: Allowed = ()) -> tuple[FileChange, ...]:
+    contents = {}
+    for path, (saved, _) in _read(root, buffers).items():
+        if (data := as_saved(saved, buffers[path])) is None:
+            raise refusal(path, "it is not UTF-8 and the edit is not ASCII; save it, then run `needle verify`")
+        if data != saved:
+            contents[path] = data
+    if not contents:
+        raise Refused("fromBuffers: no open file has unsaved edits")
+    return from_contents(root, contents, allowed)
+
+
+def from_contents(root: Path, contents: Mapping[str, bytes | None], allowed: Allowed = ()) -> tuple[FileChange, ...]:
+    """None deletes a file."""
+    contents = {admit_path(root, name, allowed): data for name, data in contents.items()}
+    before = _read(root, contents)
+    return _compare(before, {path: Content(data, before[path].mode) for path, data in contents.items()})
+
+
+def check_limits(files: int, size: int) -> None:
+    if files > MAX_FILES or size > MAX_BYTES:
+        raise Refused(f"a change is limited to {MAX_FILES:,} files and {MAX_BYTES >> 20} MiB: split it")
+
+
+def _encode(text: str, origin: str) -> bytes:
+    try:
+        return text.encode(errors="surrogateescape")
+    except UnicodeEncodeError:
+        raise refusal(origin, "the text holds half of a surrogate pair") from None
+
+
+def _read(root: Path, paths: Iterable[str]) -> dict[str, Content]:
+    contents, size, wanted = {}, 0, sorted(set(paths))
+    for path in wanted:
+        contents[path] = content = read_content(root, path)
+        check_limits(len(wanted), size := size + len(content.data or b""))
+        _refuse_binary(path, content.data)
+    return contents
+
+
+def _refuse_binary(path: str, data: bytes | None) -> None:
+    if data and b"\0" in data[:8000]:
+        raise refusal(path, "only text files can be changed, and this one is binary or UTF-16")
+
+
+def _compare(
+    before: Mapping[str, Content], after: Mapping[str, Content], renames: Mapping[str, str] | None = None
+) -> tuple[FileChange, ...]:
+    files = tuple(
+        FileChange(
+            path=path,
+            before=old.data,
+            after=after[path].data,
+            mode_before=old.mode,
+            mode_after=after[path].mode,
+            renamed_from=(renames or {}).get(path),
+        )
+        for path, old in before.items()
+        if old != after[path]
+    )
+    if not files:
+        raise Refused("the patch changes nothing")
+    check_limits(len(files), sum(len(file.after or b"") for file in files))
+    folders = folders_of(before)
+    for file in files:
+        _refuse_binary(file.path, file.after)
+        if file.path in folders:
+            raise refusal(file.path, "the patch makes it both a file and a folder")
+    return files

@@ -1,0 +1,89 @@
+"""The list of a repository's changes, kept in step with what any process stores."""
+
+import contextlib
+import os
+import threading
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from needle.settings.folders import data_folder
+from needle.source.files import digest
+from needle.source.watcher import Watcher
+
+if TYPE_CHECKING:
+    from needle.domain.change import ChangeSummary
+
+_POLL_SECONDS = 1.0
+
+
+class Ledger:
+    """Imports nothing of the changes layer until there is a change. `latest` is replaced, never altered."""
+
+    def __init__(self, root: Path, on_change: Callable[[], None]) -> None:
+        self.latest: tuple[ChangeSummary, ...] = ()
+        self._root = root
+        self._on_change = on_change
+        self._seen: int | None = None
+        self._lock = threading.Lock()
+        self._stopped = threading.Event()
+
+    @cached_property
+    def folder(self) -> Path:
+        return data_folder("changes") / digest(os.fsencode(self._root))
+
+    @property
+    def journal(self) -> Path:
+        return self.folder / "journal"
+
+    def is_interrupted(self) -> bool:
+        """Whether an apply was begun and not closed."""
+        try:
+            return self.journal.exists()
+        except OSError:
+            return False
+
+    def current(self) -> "tuple[ChangeSummary, ...]":
+        """Costs one `stat` while nothing has changed."""
+        if self._stamp() != self._seen:
+            self.reload()
+        return self.latest
+
+    def reload(self) -> None:
+        with self._lock:
+            self._seen, before = self._stamp(), self.latest
+            found: tuple[ChangeSummary, ...] = ()
+            if self._seen is not None and any(self.folder.glob("*.change")):
+                from needle.changes.store import ChangeStore
+
+                found = tuple(ChangeStore(self.folder).summaries())
+            if found == before:
+                return
+            self.latest = found
+        self._on_change()
+
+    def start(self) -> None:
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def _stamp(self) -> int | None:
+        try:
+            return os.stat(self.folder).st_mtime_ns
+        except OSError:
+            return None
+
+    def _listen(self) -> None:
+        with contextlib.suppress(OSError):
+            self.folder.mkdir(mode=0o700, exist_ok=True)
+            if watcher := Watcher.open(self.folder):
+                with contextlib.closing(watcher):
+                    watcher.add("")
+                    self.reload()
+                    while watcher.wait() and not self._stopped.is_set() and not watcher.drain().lost:
+                        self.reload()
+        while not self._stopped.is_set():
+            self.reload()
+            self._stopped.wait(_POLL_SECONDS)
