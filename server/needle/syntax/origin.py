@@ -1,7 +1,10 @@
 """What kind of file a path names."""
 
 import functools
+import re
 from enum import StrEnum
+
+from needle.syntax.languages import language_of
 
 
 class Origin(StrEnum):
@@ -12,7 +15,60 @@ class Origin(StrEnum):
     PROSE = "prose"
 
 
+_PROSE_FILE = re.compile(
+    r"\.(md|mdx|markdown|rst|txt|adoc|rdoc|tex|pot?|mo|[1-9]|man|prebuilt|log|lock|sum|map|snap|csv|tsv|svg|png|jpe?g"
+    r"|gif|ico|pdf|woff2?|ttf|zip|gz|jar|patch|diff)$|-lock\.\w+$"
+    r"|^(readme|licen[cs]e|copying|authors|change(s|log)|news|history|notice)\b",
+    re.IGNORECASE,
+)
+_DOCS_FOLDER = re.compile(r"(^|/)(docs?|documentation|man|website)/")
+_COPIED_FOLDER = re.compile(r"(^|/)(_?vendor(ed)?|third[_-]?party|3rdparty|node_modules)/|^(deps|external|extern)/")
+_TEST_FOLDER = re.compile(r"(^|/)(__tests__|testdata|[\w.]+\.(Unit|Integration)?Tests?)/|(^|/)src/\w*[tT]est/")
+_LIKELY_TEST_FOLDER = re.compile(r"(^|/)(tests|e2e|(unit|integration)[_-]?tests?)/|^(test|testing|specs?|t)/")
+_NESTED_TEST_FOLDER = re.compile(r"/(test|specs?)/")
+_TEST_FILE = re.compile(
+    r"^(test_.*\.(py|rb|c|cc|cpp)|test-.*\.(c|cc|cpp|[cm]?js)|conftest\.py|tests\.(py|rs)|test\.[cm]?[jt]s)$"
+    r"|[._](test|unittest|perftest)\.\w+$|\.(spec|test-d)\.\w+$|_(spec\.rb|tests\.rs)$"
+)
+_SIDE_FOLDER = re.compile(
+    r"(^|/)(_?examples?|samples?|demos?|bench|benches|benchmarks?|fuzz|docs?|docs_src|dist|generated|__generated__"
+    r"|__mocks__|typings)/|^(build|out|target|coverage|website|sandbox|playground)/"
+)
+_SIDE_FILE = re.compile(
+    r"\.(pyi|d\.[cm]?ts|(min|bundle)\.[cm]?js|pb\.(go|cc|h)|(g|[dD]esigner)\.cs)$|_pb2(_grpc)?\.py$|[._]generated\.\w+$"
+)
+# A Java package may be called `example` or `test`.
+_PACKAGES = re.compile(r"(?<=src/main/).*")
+
+
 @functools.lru_cache(maxsize=1 << 20)
 def origin(path: str) -> Origin:
     """Decided by the path alone."""
-    raise NotImplementedError
+    name = path.rpartition("/")[2]
+    language = language_of(name)
+    folder = _folder_origin(path.removesuffix(name), language.family if language else "")
+    if language is None:
+        is_prose = folder is Origin.PROSE or (_PROSE_FILE.search(name) and name != "CMakeLists.txt")
+        return Origin.PROSE if is_prose else Origin.FOREIGN
+    if folder is Origin.FOREIGN:
+        return Origin.SIDE
+    if _TEST_FILE.search(name):
+        return Origin.TEST
+    return Origin.SIDE if folder is Origin.SOURCE and _SIDE_FILE.search(name) else folder
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _folder_origin(folder: str, family: str) -> Origin:
+    folder = _PACKAGES.sub("", folder)
+    if not family:
+        return Origin.PROSE if _DOCS_FOLDER.search(folder) else Origin.FOREIGN
+    if _COPIED_FOLDER.search(folder):
+        return Origin.FOREIGN
+    if _TEST_FOLDER.search(folder) or _LIKELY_TEST_FOLDER.search(folder):
+        return Origin.TEST
+    # In Python and Go, a package called `test` or `spec` is usually part of the product.
+    if family not in ("python", "go") and _NESTED_TEST_FOLDER.search(folder):
+        return Origin.TEST
+    if family == "go" and folder.startswith("doc/"):
+        return Origin.SOURCE
+    return Origin.SIDE if _SIDE_FOLDER.search(folder) else Origin.SOURCE

@@ -1,24 +1,198 @@
 """One file's text, and its structure, which is parsed when it is first asked for."""
 
+import bisect
+import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+
+from cachetools import LRUCache
+from tree_sitter import QueryCursor, Tree
+
+from needle.source.files import Unreadable
+from needle.syntax.facts import Definition, Import, Mention
+from needle.syntax.grammar import compiled_query, parse
+from needle.syntax.languages import Language, language_of
+from needle.syntax.mentions import MentionReader
+from needle.syntax.names import SELF, whole_word
+from needle.syntax.structure import Structure, build
 
 # Wraps native parser calls on the file with this path; the pool ends a worker that hangs inside.
 Guard = Callable[[str], AbstractContextManager[None]]
 
+MAX_PARSED_BYTES = 4 << 20
+MAX_MENTIONS = 300
+_MINIFIED_LINE = 1000
 
-class Outline:
-    def __init__(self, path: str, data: bytes, guard: Guard) -> None:
-        self.path = path
-        self.data = data
-        self._guard = guard
+# A tree takes about 25 times the memory of its text, and a definition about 400 bytes.
+_KEPT_TREE_BYTES = 3 << 19
+_KEPT_FACTS = 120_000
+
+_TOKEN = re.compile(rb"""(?<=["'])[\w-]+(?:[ .-]\w+){1,4}(?=["'])|(?<![\w\x80-\xff])[A-Za-z_\x80-\xff][\w\x80-\xff]*""")
+
+
+@dataclass
+class _Parsed:
+    digest: str
+    data: bytes
+    tree: Tree
+    mentions: dict[str, list[Mention]] = field(default_factory=dict)
 
 
 class Outlines:
-    """Outlines by path and content digest."""
+    """The structures of many files and the trees of a few, by path and content digest."""
 
     def __init__(self, guard: Guard) -> None:
-        self._guard = guard
+        self.guard = guard
+        self.structures: LRUCache[str, tuple[str, Structure]] = LRUCache(_KEPT_FACTS, _weight)
+        self.trees: LRUCache[str, _Parsed] = LRUCache(
+            _KEPT_TREE_BYTES, lambda parsed: min(len(parsed.data) + 1000, _KEPT_TREE_BYTES)
+        )
+        # For parsing ahead: the state of the tree that was planned for, the files left, and the stamps of those done.
+        self.planned = ""
+        self.waiting: list[str] = []
+        self.visited: dict[str, int] = {}
 
-    def get(self, path: str, digest: str, data: bytes) -> Outline:
-        return Outline(path, data, self._guard)
+    @property
+    def is_full(self) -> bool:
+        return self.structures.currsize > 0.9 * _KEPT_FACTS
+
+    def get(self, path: str, digest: str, data: bytes) -> "Outline":
+        return Outline(path, digest, data, self)
+
+
+class Outline:
+    """A file with no grammar has no facts. Reading the facts of one that cannot be parsed raises `Unreadable`."""
+
+    def __init__(self, path: str, digest: str, data: bytes, cache: Outlines) -> None:
+        self.path = path
+        self.data = data
+        self._digest = digest
+        self._cache = cache
+
+    @cached_property
+    def language(self) -> Language | None:
+        return language_of(self.path, self.data)
+
+    @property
+    def definitions(self) -> tuple[Definition, ...]:
+        return self._structure.definitions
+
+    @property
+    def imports(self) -> tuple[Import, ...]:
+        return self._structure.imports
+
+    @cached_property
+    def lines(self) -> list[bytes]:
+        return self.data.removesuffix(b"\n").split(b"\n")
+
+    def definition(self, anchor: str) -> Definition | None:
+        stem = anchor.rpartition("#")[0]
+        return next((each for each in self.definitions if stem.endswith(each.name) and each.anchor == anchor), None)
+
+    def mention(self, anchor: str) -> Mention | None:
+        name, _, spot = anchor.partition("\n")
+        return next((each for each in self.mentions(name) if each.spot == spot), None)
+
+    def holds(self, word: str) -> bool:
+        """Whether the text has this whole word; it parses nothing."""
+        return bool(whole_word(word).search(self.data))
+
+    def definitions_at(self, at: int) -> list[Definition]:
+        """The definitions around a byte, outermost first."""
+        definitions = self.definitions
+        # Marks and return types come before a name, so the next definition may hold the byte too.
+        index = min(bisect.bisect_right(definitions, at, key=lambda each: each.at), len(definitions) - 1)
+        found = [each for each in definitions[max(index, 0) : index + 1] if each.start <= at < each.end]
+        index -= 1
+        while index >= 0:
+            if definitions[index].start <= at < definitions[index].end:
+                found.append(definitions[index])
+            index = self._parents[index]
+        return found[::-1]
+
+    def mentions(self, word: str) -> list[Mention]:
+        """The first `MAX_MENTIONS` occurrences of a whole word in code and strings."""
+        if not word or self.language is None or not self.holds(word):
+            return []
+        known = self._parsed.mentions
+        if word not in known:
+            if len(known) > 64:
+                known.clear()
+            found = (self._reader.read(*match.span()) for match in whole_word(word).finditer(self.data))
+            known[word] = list(islice(filter(None, found), MAX_MENTIONS))
+        return known[word]
+
+    def mentions_between(self, start: int, end: int, limit: int = MAX_MENTIONS) -> list[Mention]:
+        """The first identifiers and whole strings in a range of bytes."""
+        if self.language is None:
+            return []
+        found = (self._reader.read(*match.span()) for match in _TOKEN.finditer(self.data, start, end))
+        return list(islice((mention for mention in found if mention and mention.is_exact), limit))
+
+    def parameters(self, definition: Definition) -> list[Mention]:
+        """In order, without the receiver."""
+        return [each for each in self._reader.parameters(definition) if each.name not in SELF]
+
+    def prepare(self) -> None:
+        """Keep the structure ready, without pushing out the trees of the files that are being worked on."""
+        was_kept = self.path in self._cache.trees
+        _ = self._structure
+        if not was_kept:
+            self._cache.trees.pop(self.path, None)
+
+    def has_mention(self, word: str, start: int, end: int) -> bool:
+        return any(self.mention_at(*match.span()) for match in whole_word(word).finditer(self.data, start, end))
+
+    def mention_at(self, start: int, end: int) -> Mention | None:
+        return self._reader.read(start, end) if self.language else None
+
+    @cached_property
+    def _parents(self) -> list[int]:
+        parents, around = [], [-1]
+        for index, definition in enumerate(self.definitions):
+            while around[-1] >= 0 and self.definitions[around[-1]].end <= definition.at:
+                around.pop()
+            parents.append(around[-1])
+            around.append(index)
+        return parents
+
+    @cached_property
+    def _reader(self) -> MentionReader:
+        assert self.language
+        return MentionReader(self.path, self.data, self.language, self._parsed.tree.root_node, self.definitions_at)
+
+    @cached_property
+    def _structure(self) -> Structure:
+        known = self._cache.structures.get(self.path)
+        if known and known[0] == self._digest:
+            return known[1]
+        if self.language is None:
+            return Structure()
+        root, query = self._parsed.tree.root_node, compiled_query(self.language.grammar, self.language.queries)
+        with self._cache.guard(self.path):
+            matches = QueryCursor(query).matches(root)
+        structure = build(self.path, self.data, self.language, matches)
+        self._cache.structures[self.path] = self._digest, structure
+        return structure
+
+    @cached_property
+    def _parsed(self) -> _Parsed:
+        assert self.language
+        known = self._cache.trees.get(self.path)
+        if known and known.digest == self._digest:
+            return known
+        if len(self.data) > MAX_PARSED_BYTES:
+            raise Unreadable(f"it is larger than {MAX_PARSED_BYTES >> 20} MiB")
+        if len(self.data) > _MINIFIED_LINE * (self.data.count(b"\n") + 4):
+            raise Unreadable("it is minified")
+        with self._cache.guard(self.path):
+            tree = parse(self.language, self.data, (known.data, known.tree) if known else None)
+        parsed = self._cache.trees[self.path] = _Parsed(self._digest, self.data, tree)
+        return parsed
+
+
+def _weight(entry: tuple[str, Structure]) -> int:
+    return min(len(entry[1].definitions) + len(entry[1].imports) // 2 + 2, _KEPT_FACTS)

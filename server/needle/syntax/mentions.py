@@ -1,0 +1,233 @@
+"""How one occurrence of a word is used, read off the nodes above it."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from tree_sitter import Node
+
+from needle.source.files import Unreadable, digest
+from needle.syntax import shapes
+from needle.syntax.facts import Definition, Into, Mention, Sink, Use
+from needle.syntax.grammar import text_of
+from needle.syntax.languages import Language
+
+MAX_DEPTH = 1000
+
+_RECEIVER = re.compile(rb"(?:\.\??|::|>-)(?<!\.\.)(?!\.)\s*[!&]?(?:\)\()?(\w*)|(@)")  # Matched backwards.
+_WORD = re.compile(rb"[\w\x80-\xff]+")
+_CALLED = re.compile(rb"(?:!|\?\.|(?:::)?<[\w\s,.<>\[\]]*>)?\(|![\[{ ]")
+_LAST_NAME = re.compile(r"""(?:(\w*)\W*?(\.|->|::|@)\s*)?([^\W\d]\w*)[?!]?(?:<.*>)?(?:\[[^"':]*\])*\W*$""")
+_LAST_KEY = re.compile(r"""(?:^|\[)\s*(?:["']([^"']+)["']|:(\w+))\s*\]?$""")
+_LABEL = re.compile(r"""(?:\w+\()?(?:["']([\w. -]{2,60})["']|:(\w+))\)?""")
+_QUOTES = re.compile(r"""^[A-Za-z@$]{0,2}#*["'`]+|["'`]+#*$""")
+
+
+@dataclass
+class _Reading:
+    use: Use
+    statement: Node
+    sinks: list[Sink] = field(default_factory=list)
+    guarded: tuple[int, int] | None = None
+    keyword: str = ""
+
+
+class MentionReader:
+    """`definitions_at` gives the definitions around a byte, outermost first."""
+
+    def __init__(
+        self, path: str, data: bytes, language: Language, root: Node, definitions_at: Callable[[int], list[Definition]]
+    ) -> None:
+        self._path, self._data, self._language, self._root = path, data, language, root
+        self._definitions_at = definitions_at
+
+    def read(self, start: int, end: int) -> Mention | None:
+        data, chain = self._data, self._chain(start, end)
+        literal = None
+        if string := next((node for node in chain[:3] if node.type in shapes.STRINGS), None):
+            if "identifier" not in chain[0].type:
+                chain = chain[chain.index(string) :]
+                if self._is_docstring(chain):
+                    return None
+                literal = _QUOTES.sub("", text_of(string, data))[:200]
+        elif not _is_name(chain[0], end - start):
+            return None
+        name, around = data[start:end].decode(errors="replace"), self._definitions_at(start)
+        defines = next((each for each in around if 0 <= start - each.at <= 1), None)
+        within = _innermost([each for each in around if each is not defines])
+        reading = self._climb(chain, name, within, literal is None and bool(_CALLED.match(data, end)))
+        if defines and not (within and within.is_callable and not defines.is_callable):
+            reading.use = Use.DEFINE
+        line_start, line_end = data.rfind(b"\n", 0, start) + 1, data.find(b"\n", start)
+        text = data[line_start : line_end if line_end >= 0 else None]
+        twins = data.count(b"\n" + text, within.start if within else 0, max(line_start - 1, 0))
+        line, statement = chain[0].start_point[0] + data.count(b"\n", chain[0].start_byte, start) + 1, reading.statement
+        in_mark = any(node.type in shapes.MARKS for node in chain[:8])
+        reach = 0 if reading.use is Use.PARAMETER else 2
+        last = statement.end_point[0] + bool(statement.end_point[1])
+        return Mention(
+            path=self._path,
+            name=name,
+            use=reading.use,
+            literal=literal,
+            receiver="" if literal else "?" if chain[0].type in shapes.UNPACKINGS else self._receiver(start),
+            within=within,
+            defines=defines,
+            sinks=tuple(reading.sinks),
+            is_tested=reading.guarded is not None,
+            in_mark=in_mark,
+            text=text.strip()[:200].decode(errors="replace"),
+            spot=f"{within.anchor if within else ''}\n{digest(text)}#{twins}",
+            line=line,
+            lines=(max(statement.start_point[0] + 1, line - reach), max(line, min(last, line + reach))),
+            extent=(around[-1].start, around[-1].end) if in_mark and around else statement.byte_range,
+            guarded=reading.guarded,
+        )
+
+    def parameters(self, definition: Definition) -> list[Mention]:
+        """Those of the first list after the definition's name."""
+        opening = self._data.find(b"(", definition.at, definition.end)
+        chain = self._chain(opening, opening + 1) if opening >= 0 else []
+        if not chain[1:] or chain[1].type not in shapes.PARAMETERS:
+            return []
+        found = (self.read(*word.span()) for word in _WORD.finditer(self._data, opening, chain[1].end_byte))
+        return [each for each in found if each and each.use is Use.PARAMETER]
+
+    def _chain(self, start: int, end: int) -> list[Node]:
+        """From the smallest node around the bytes up to the root. `Node.parent` would descend anew each time."""
+        leaf = self._root.descendant_for_byte_range(start, end) or self._root
+        chain = [self._root]
+        while chain[-1] != leaf and (child := chain[-1].child_with_descendant(leaf)):
+            chain.append(child)
+            if len(chain) > MAX_DEPTH:
+                raise Unreadable("it is nested too deeply")
+        return chain[::-1]
+
+    def _is_docstring(self, chain: list[Node]) -> bool:
+        stands_alone = chain[1].type == "expression_statement" or chain[1].type in shapes.BLOCKS
+        return stands_alone and not self._language.has_implicit_return
+
+    def _receiver(self, start: int) -> str:
+        match = _RECEIVER.match(self._data[max(start - 120, 0) : start][::-1])
+        if not match:
+            return ""
+        if match[2]:
+            return "self" if self._language.has_implicit_return else ""
+        return match[1][::-1].decode() or "?"
+
+    def _climb(self, chain: list[Node], name: str, within: Definition | None, is_called: bool) -> _Reading:
+        """Follow the value upwards until it is stored, returned or dropped."""
+        statement = next((node for node, up in pairwise(chain) if up.type in shapes.BLOCKS), chain[0])
+        reading = _Reading(Use.CALL if is_called else Use.READ, statement)
+        if any(node.type in shapes.SHORTHANDS for node in chain[:2]):
+            reading.sinks.append(Sink(Into.MEMBER, name))
+        elif chain[0].type in shapes.UNPACKINGS:
+            reading.sinks.append(Sink(Into.VARIABLE, name))
+            return reading
+        for depth, parent in enumerate(chain[1:], 1):
+            node, kind = chain[depth - 1], parent.type
+            if kind in shapes.IMPORTS:
+                reading.use = Use.IMPORT
+            elif kind in shapes.PARAMETERS:
+                if self._is_parameter(chain[0], node, parent, chain[depth + 1]):
+                    reading.use = Use.PARAMETER
+            elif kind in shapes.RETURNS or (kind in shapes.FUNCTIONS and node.type in shapes.BLOCKS):
+                reading.sinks += [Sink(Into.RESULT, within.name, within.owner)] if within else []
+            elif kind in shapes.ASSIGNMENTS or kind in shapes.PAIRS:
+                if self._bind(reading, node, parent, name) or "parameter" in kind:
+                    continue
+            elif kind in shapes.ARGUMENTS:
+                self._pass(reading, node, parent, chain[depth + 1])
+                continue
+            elif kind in shapes.BRANCHES:
+                _branch(reading, node, parent)
+                continue
+            elif kind not in shapes.BLOCKS or self._is_value_of(parent, node):
+                continue
+            break
+        return reading
+
+    def _is_value_of(self, block: Node, node: Node) -> bool:
+        return (
+            self._language.has_implicit_return
+            and block.named_child(block.named_child_count - 1) == node
+            and self._data[node.end_byte - 1] != ord(";")
+        )
+
+    @staticmethod
+    def _is_parameter(leaf: Node, parameter: Node, parameters: Node, function: Node) -> bool:
+        others = (parameter.child_by_field_name(name) for name in ("type", "value", "right", "default_value"))
+        return (
+            leaf.type == "identifier"
+            and function.child_by_field_name("receiver") != parameters
+            and not any(other and other.start_byte <= leaf.start_byte < other.end_byte for other in others)
+        )
+
+    def _bind(self, reading: _Reading, node: Node, parent: Node, name: str) -> bool:
+        """Returns whether the value travels further."""
+        is_pair = parent.type in shapes.PAIRS
+        fields = (shapes.PAIRS if is_pair else shapes.ASSIGNMENTS)[parent.type]
+        target = parent.child_by_field_name(fields[0]) or parent.named_child(0)
+        if parent.type in shapes.LOOPS and node != parent.child_by_field_name(fields[1]):
+            return False
+        if node == parent.child_by_field_name("type"):
+            return False
+        sink = _target(text_of(target, self._data), is_pair)
+        if node == target:
+            if sink and name in sink.name and not reading.sinks:
+                reading.use = Use.KEY if is_pair else Use.WRITE
+            return is_pair
+        if sink and not reading.keyword:
+            reading.sinks.append(sink)
+            reading.keyword = sink.name
+        return is_pair
+
+    def _pass(self, reading: _Reading, node: Node, arguments: Node, call: Node) -> None:
+        before = self._data[max(call.start_byte, arguments.start_byte - 120) : arguments.start_byte]
+        callee = _LAST_NAME.search(before.decode(errors="replace"))
+        siblings = [each for each in arguments.named_children if not each.is_extra]
+        if callee and node in siblings:
+            index = siblings.index(node)
+            labels = (_LABEL.fullmatch(text_of(each, self._data)) for each in siblings[: min(index, 2)])
+            label = next((match[1] or match[2] for match in labels if match), "")
+            receiver = callee[1] or "?" if callee[2] else ""
+            keyword = reading.keyword if node.type in shapes.PAIRS else ""
+            if keyword:
+                reading.sinks.pop()
+            reading.sinks.append(Sink(Into.ARGUMENT, callee[3], receiver, index, len(siblings), keyword, label))
+        reading.keyword = ""
+
+
+def _is_name(leaf: Node, size: int) -> bool:
+    """A sigil or a question mark may go with the word. The body of a C macro is one leaf."""
+    if leaf.type == "preproc_arg":
+        return True
+    is_word = leaf.is_named and not leaf.child_count and leaf.end_byte - leaf.start_byte <= size + 2
+    return is_word and "comment" not in leaf.type and not leaf.type.endswith(("text", "content"))
+
+
+def _innermost(around: list[Definition]) -> Definition | None:
+    """The nearest function, so that a field which it assigns does not stand for it."""
+    return next((each for each in reversed(around) if each.is_callable), around[-1] if around else None)
+
+
+def _target(text: str, is_label: bool) -> Sink | None:
+    if key := _LAST_KEY.search(text[-120:]):
+        return Sink(Into.KEY, key[1] or key[2])
+    # Of several targets, as in `value, err :=`, the first takes the value.
+    if match := _LAST_NAME.search(text.partition(",")[0][-120:]):
+        receiver = "self" if match[2] == "@" else match[1] or ""
+        return Sink(Into.MEMBER if match[2] or is_label else Into.VARIABLE, match[3], receiver)
+    return None
+
+
+def _branch(reading: _Reading, node: Node, branch: Node) -> None:
+    test_field, body_field = shapes.BRANCHES[branch.type]
+    # Python's `a if test else b` has no fields.
+    test = branch.child_by_field_name(test_field) or branch.named_child(int(branch.type == "conditional_expression"))
+    if node == test and reading.guarded is None:
+        body = branch.child_by_field_name(body_field) if body_field else None
+        reading.guarded = body.byte_range if body else (test.end_byte, branch.end_byte)
+        if not body_field:
+            reading.statement = branch

@@ -1,0 +1,56 @@
+((call_expression
+  function: [(identifier) (member_expression) (call_expression)] @_callee
+  arguments: (arguments . [(string) (template_string)] @name [(arrow_function) (function_expression) (call_expression)])) @test
+  (#match? @_callee "^(it|test|specify)(\\.(only|skip|concurrent|serial|each|for|failing|skipIf|runIf)\\b|$)"))
+((call_expression
+  function: [(identifier) (member_expression) (call_expression)] @_callee
+  arguments: (arguments . [(string) (template_string)] @name [(arrow_function) (function_expression)])) @suite
+  (#match? @_callee "^(test\\.)?(describe|suite|context)\\b"))
+
+(function_declaration name: (_) @name) @function
+(generator_function_declaration name: (_) @name) @function
+(class_declaration name: (_) @name) @class
+(method_definition name: [(property_identifier) (private_property_identifier) (string)] @name) @function
+(variable_declarator name: (identifier) @name value: [(arrow_function) (function_expression) (generator_function)]) @function
+(variable_declarator name: (identifier) @name value: (class)) @class
+((variable_declarator name: (identifier) @name value: [(call_expression) (member_expression)] @_value) @variable @declaration
+  (#match? @_value "^require\\("))
+(variable_declarator name: (identifier) @name) @variable
+(pair key: [(property_identifier) (string)] @name value: [(arrow_function) (function_expression)]) @function
+
+(assignment_expression
+  left: (member_expression object: (_) @owner property: (_) @name)
+  right: [
+    (arrow_function) (function_expression) (generator_function)
+    (assignment_expression right: [(arrow_function) (function_expression)])
+  ]) @function
+(assignment_expression left: (member_expression object: (this) @owner property: (_) @name)) @field
+(assignment_expression left: (member_expression object: (_) @owner property: (_) @name) right: (identifier)) @variable @declaration
+(assignment_expression left: (member_expression object: (_) @owner property: (_) @name)) @variable
+(assignment_expression right: (class name: (_) @name) @class)
+(export_statement value: (function_expression name: (_) @name) @function)
+(return_statement (function_expression name: (_) @name) @function)
+
+; `Object.defineProperty(owner, "name", ...)` and helpers like it.
+((call_expression function: (_) @_callee arguments: (arguments . (_) @owner . (string) @name . (_))) @function
+  (#match? @_callee "^(Object\\.)?define(Property|Getter|Method)$"))
+
+(decorator) @mark
+
+(import_statement (import_clause (identifier) @alias) source: (_) @source) @import
+(import_statement (import_clause (namespace_import (identifier) @alias)) source: (_) @source) @import
+(import_statement (import_clause (named_imports (import_specifier name: (_) @name alias: (_)? @alias))) source: (_) @source) @import
+(export_statement (export_clause (export_specifier name: (_) @name alias: (_)? @alias)) source: (_) @source) @import
+(export_statement (export_clause (export_specifier name: (_) @name alias: (_) @alias)) !source) @import
+(export_statement "*" @all source: (_) @source) @import
+(export_statement (namespace_export (identifier) @alias) source: (_) @source) @import
+((variable_declarator
+  name: [(identifier) @alias (object_pattern (shorthand_property_identifier_pattern) @name)]
+  value: (call_expression function: (identifier) @_callee arguments: (arguments (string) @source))) @import
+  (#eq? @_callee "require"))
+((variable_declarator
+  name: (identifier) @alias
+  value: (member_expression
+    object: (call_expression function: (identifier) @_callee arguments: (arguments (string) @source))
+    property: (_) @name)) @import
+  (#eq? @_callee "require"))

@@ -1,0 +1,65 @@
+"""Choose among definitions that share a name."""
+
+import posixpath
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from needle.proof.view import View
+from needle.syntax.facts import Definition, Kind
+from needle.syntax.languages import language_of
+from needle.syntax.origin import Origin, origin
+from needle.workers.syntax import queries
+
+T = TypeVar("T")
+
+_HEADERS = (".h", ".hh", ".hpp", ".hxx")
+
+
+def preferring(items: Sequence[T], score: Callable[[T], int]) -> list[T]:
+    """The items with the highest score."""
+    scores = [score(item) for item in items]
+    best = max(scores, default=0)
+    return [item for item, each in zip(items, scores, strict=True) if each == best]
+
+
+def unrelated(view: View, found: Sequence[Definition]) -> list[list[Definition]]:
+    """The definitions that a person could mean, with the overloads and platform variants of each together."""
+    has_prototype = any(each.is_declaration and each.path.endswith(_HEADERS) for each in found)
+    groups: dict[object, list[Definition]] = {}
+    for each in preferring(found, _standing):
+        groups.setdefault(_identity(each, has_prototype), []).append(each)
+    ordered = [
+        sorted(group, key=lambda each: (each.is_declaration, each.kind is Kind.MACRO)) for group in groups.values()
+    ]
+    if len(ordered) > 1:
+        ordered = preferring(ordered, lambda group: not view.read(queries.generated_mark, "", group[0].path))
+    return sorted(ordered, key=lambda group: (len(group[0].scope), group[0].path.count("/")))
+
+
+def _standing(definition: Definition) -> int:
+    """Source before tests; then what has a body, before constructors, fields and what only stands for another."""
+    kind, is_declaration = definition.kind, definition.is_declaration
+    if kind is Kind.EXTENSION:
+        rank = 0
+    elif definition.is_local:
+        rank = 1
+    elif kind is Kind.FIELD or (kind is Kind.MODULE and (is_declaration or not definition.name[0].isupper())):
+        rank = 2 if is_declaration else 3
+    elif is_declaration and not (kind is Kind.CLASS and family(definition.path) != "c"):
+        rank = 4
+    else:
+        rank = 5 if definition.name == definition.owner and definition.is_callable else 6
+    return rank + 10 * (not definition.in_test) + 20 * (origin(definition.path) is Origin.SOURCE)
+
+
+def _identity(definition: Definition, has_prototype: bool) -> object:
+    language = language_of(definition.path)
+    assert language
+    if language.unit == "program" and (definition.scope or has_prototype):
+        return language.family, definition.scope
+    return posixpath.dirname(definition.path) if language.unit == "folder" else definition.path, definition.scope
+
+
+def family(path: str) -> str:
+    language = language_of(path)
+    return language.family if language else ""

@@ -1,0 +1,141 @@
+"""What the worker asks of a file. The narrower a query, the more edits a proof survives."""
+
+import functools
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+from needle.domain.proof import Words
+from needle.proof.view import View, presence, query
+from needle.syntax.facts import Definition, Import, Kind, Mention, Use
+from needle.syntax.names import whole_word
+from needle.syntax.origin import Origin
+from needle.syntax.outline import Outline
+
+SOURCE = (Origin.SOURCE,)
+ELSEWHERE = (Origin.SIDE, Origin.TEST)
+
+_GENERATED = re.compile(rb"(?i)do not edit|@generated|auto-?generated|generated (by|from|code)|made by GNU Bison")
+_DEFINING = re.compile(rb"\b(def|defn|defun|fn|fun|func|function|sub|proc|class|struct|macro|rule) +$")
+
+
+@dataclass(frozen=True)
+class TextLine:
+    """A line that holds a word, taken as plain text."""
+
+    path: str
+    name: str
+    text: bytes
+    line: int = field(repr=False)
+
+
+@query
+def definitions(outline: Outline, name: str) -> list[Definition]:
+    """Those with this name, which may end in Ruby's `?`, `!` or `=`."""
+    if not _may_define(name).search(outline.data):
+        return []
+    return [
+        each for each in outline.definitions if each.name.startswith(name) and not each.name[len(name) :].strip("?!=")
+    ]
+
+
+@query
+def members(outline: Outline, qualified: str) -> list[Definition]:
+    """The definitions of `Owner.name`, however deep in their owner."""
+    owner, _, name = qualified.partition(".")
+    return [each for each in definitions(outline, name) if owner in each.scope]
+
+
+@query
+def all_definitions(outline: Outline, _: str) -> Sequence[Definition]:
+    return outline.definitions
+
+
+@query
+def tests(outline: Outline, _: str) -> list[Definition]:
+    return [each for each in outline.definitions if each.kind is Kind.TEST]
+
+
+@query
+def imports(outline: Outline, name: str) -> list[Import]:
+    """Those that bind this name; for `*`, those that take all of a module."""
+    return [each for each in outline.imports if each.name == name]
+
+
+@query
+def mentions(outline: Outline, word: str) -> list[Mention]:
+    return outline.mentions(word)
+
+
+@query
+def body(outline: Outline, anchor: str) -> list[Mention]:
+    """The first names and whole strings in the definition with this anchor."""
+    definition = outline.definition(anchor)
+    return outline.mentions_between(definition.start, definition.end) if definition else []
+
+
+@query
+def parameters(outline: Outline, anchor: str) -> list[Mention]:
+    definition = outline.definition(anchor)
+    return outline.parameters(definition) if definition else []
+
+
+@query
+def statement(outline: Outline, anchor: str) -> list[Mention]:
+    """The first names and whole strings in the statement of the mention with this anchor."""
+    mention = outline.mention(anchor)
+    return outline.mentions_between(*mention.extent, limit=60) if mention else []
+
+
+@query
+def guarded_code(outline: Outline, anchor: str) -> list[Mention]:
+    """The first names and whole strings in the code that a test on this mention guards."""
+    name, _, spot = anchor.partition("\n")
+    extent = next((each.guarded for each in outline.mentions(name) if each.spot == spot and each.guarded), None)
+    return outline.mentions_between(*extent, limit=60) if extent else []
+
+
+@query
+def text_matches(outline: Outline, word: str) -> Sequence[TextLine]:
+    """The first lines with this word, and before them any that seem to define it."""
+    return (apparent_definitions(outline, word) or _lines(outline, word))[:2]
+
+
+@query
+def apparent_definitions(outline: Outline, word: str) -> list[TextLine]:
+    return [each for each in _lines(outline, word) if _DEFINING.search(each.text.partition(word.encode())[0])]
+
+
+@query
+def generated_mark(outline: Outline, _: str) -> list[bool]:
+    comments = re.match(rb"(?:\s|(?://|#).*+|/\*(?s:.*?)\*/)*+", outline.data)
+    return [True] if comments and _GENERATED.search(comments[0]) else []
+
+
+def files_near(view: View, words: Sequence[str], among: Collection[Origin], home: str) -> list[str]:
+    """The files that hold any of the words, those that share most of their path with `home` first."""
+    paths = view.search(presence, "", among, Words(spellings=tuple(words)))
+    return sorted(paths, key=lambda path: (path != home, -shared_folders(path, home), path.count("/")))
+
+
+def shared_folders(one: str, other: str) -> int:
+    pairs = zip(one.split("/")[:-1], other.split("/")[:-1], strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+
+
+def uses(found: Sequence[Mention]) -> list[Mention]:
+    """The mentions that run as part of the product."""
+    return [each for each in found if each.use is not Use.IMPORT and not each.in_test]
+
+
+def _lines(outline: Outline, word: str) -> list[TextLine]:
+    search = whole_word(word).search
+    return [TextLine(outline.path, word, text, number) for number, text in enumerate(outline.lines, 1) if search(text)]
+
+
+@functools.lru_cache(maxsize=1 << 10)
+def _may_define(name: str) -> re.Pattern[bytes]:
+    """Any occurrence but a plain method call, so that the callers of `get` need no parsing."""
+    text = re.escape(name.encode())
+    return re.compile(whole_word(name).pattern + rb"(?:(?!\()|(?<!\.%b)|(?<=def self\.%b))" % (text, text))

@@ -1,0 +1,192 @@
+"""From a name as people type it to its definitions, through owners, bases, modules and re-exports."""
+
+import posixpath
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from needle.domain.answer import Basis, Role
+from needle.domain.need import Subject
+from needle.domain.proof import Outcome, Words
+from needle.proof.proposal import Pick, Proposal
+from needle.proof.view import View, presence
+from needle.syntax.facts import Definition, Import, Kind, Use
+from needle.syntax.names import fold, parts, segments, sought
+from needle.syntax.origin import Origin, origin
+from needle.workers.syntax import modules, queries
+from needle.workers.syntax.located import Located, as_leads, is_under
+from needle.workers.syntax.namesakes import preferring, unrelated
+from needle.workers.syntax.queries import ELSEWHERE, SOURCE
+
+_MAX_STEPS = 5
+_MAX_OVERLOADS = 3
+_TYPES = (Kind.CLASS, Kind.EXTENSION, Kind.MODULE)
+
+
+@dataclass
+class _Match:
+    """`after` is the alias or the registration that gives the definitions another name."""
+
+    definitions: list[Definition] = field(default_factory=list)
+    basis: Basis = Basis.RESOLVED
+    after: Pick | None = None
+
+
+def locate_symbol(view: View, subject: Subject) -> Located | None:
+    *qualifiers, written = segments(subject.name)
+    name = sought(subject.name, False)[0]
+    for among in (SOURCE, ELSEWHERE):
+        match = _qualified(view, qualifiers, name, among) if qualifiers else _bare(view, name, among)
+        found = [each for each in match.definitions if is_under(each.path, subject.path)]
+        if not found and subject.path and origin(subject.path) in among:
+            match = follow_import(view, subject.path, name)
+            found = match.definitions
+        if found:
+            exact = preferring(found, lambda each: each.name == written or (each.kind is Kind.MACRO and "!" in written))
+            return _decide(view, subject, _Match(exact, match.basis, match.after), bool(qualifiers))
+    return None
+
+
+def _decide(view: View, subject: Subject, match: _Match, is_qualified: bool) -> Located:
+    groups = unrelated(view, match.definitions)
+    primary = groups[0][0]
+    rivals: list[Definition | queries.TextLine] = [group[0] for group in groups]
+    if not is_qualified and not subject.path:
+        foreign = view.search(queries.apparent_definitions, primary.name, (Origin.FOREIGN,))
+        rivals += [each for each in foreign if posixpath.dirname(each.path) == posixpath.dirname(primary.path)]
+    if len(rivals) > 1:
+        reason = f"`{subject.name}` has {len(rivals)} unrelated definitions; qualify the name or give a path"
+        return Located.failed(Outcome.AMBIGUOUS, reason, rivals)
+    others = [each for each in groups[0][1:] if not each.is_declaration]
+    picks = [Pick.of(primary, Role.PRIMARY, match.basis, match.after)]
+    picks += [Pick.of(each, Role.SUPPORTING, match.basis, match.after) for each in others[:_MAX_OVERLOADS]]
+    proposal = Proposal(
+        Outcome.FOUND,
+        target=f"{primary.qualified} in {primary.path}",
+        picks=tuple(picks),
+        leads=as_leads([each for each in match.definitions if _is_lesser_namesake(each, primary)][:2]),
+        omitted=len(others[_MAX_OVERLOADS:]),
+    )
+    names = (match.after.name, primary.name) if match.after else (primary.name,)
+    return Located(proposal, tuple(groups[0]), spellings=names)
+
+
+def _is_lesser_namesake(definition: Definition, primary: Definition) -> bool:
+    is_apart = definition.scope != primary.scope and definition.owner != primary.name
+    return is_apart and definition.kind is not Kind.EXTENSION and not (definition.is_declaration or definition.in_test)
+
+
+def _bare(view: View, name: str, among: Collection[Origin]) -> _Match:
+    found = [each for each in view.search(queries.definitions, name, among) if each.kind is not Kind.EXTENSION]
+    if found or among != SOURCE:
+        return _Match(found)
+    for alias in view.search(queries.imports, name, among):
+        if alias.original != name and (match := follow_import(view, alias.path, name)).definitions:
+            return match
+    return _registered(view, name)
+
+
+def _registered(view: View, name: str) -> _Match:
+    """A function that a table lists under this name, as in `{do_trim, "trim"}`."""
+    for mention in queries.uses(view.search(queries.mentions, name, SOURCE))[:20]:
+        if mention.literal != name:
+            continue
+        for word in re.findall(r"\w+", mention.text):
+            if word != name and fold(word).endswith(fold(name)) and len(parts(word)) == len(parts(name)) + 1:
+                found = [each for each in view.search(queries.definitions, word, SOURCE) if each.is_callable]
+                if found:
+                    return _Match(found, Basis.BY_NAME, Pick.of(mention, Role.SUPPORTING))
+    return _Match()
+
+
+def _qualified(view: View, qualifiers: list[str], name: str, among: Collection[Origin]) -> _Match:
+    owner, module = qualifiers[-1], modules.steps("/".join([*qualifiers, ""]))
+    if found := inherited(view, owner, name, among):
+        return _Match(preferring(found, lambda each: _fit(each, qualifiers[:-1])))
+    if owner[0].isupper() and any(each.kind is Kind.CLASS for each in view.search(queries.definitions, owner, among)):
+        return _Match()
+    for path in view.search(presence, "", among, Words(spellings=(name,))) if module else ():
+        if modules.closeness(module, path) == modules.EXACT and (match := follow_import(view, path, name)).definitions:
+            if match.definitions[0].path != path:
+                return match
+            found += match.definitions
+    if found:
+        return _Match(found)
+    found = [each for each in view.search(queries.definitions, name, among) if not each.is_local]
+    free = [each for each in found if not each.scope]
+    if inside := [each for each in free if modules.closeness(module, each.path)]:
+        return _Match(preferring(inside, lambda each: -each.path.count("/") * each.path.endswith(".go")))
+    # An instance is often named after its class: `client.send`, `app.run`.
+    if owned := [each for each in found if any(part.startswith(fold(owner)) for part in parts(each.owner)[-1:])]:
+        return _Match(preferring(owned, lambda each: fold(each.owner) == fold(owner)), Basis.BY_NAME)
+    if found and _is_ours(view, qualifiers[0]):
+        return _Match(preferring(free or found, lambda each: modules.tail_closeness(module, each.path)), Basis.BY_NAME)
+    return _Match()
+
+
+def inherited(view: View, owner: str, name: str, among: Collection[Origin] = SOURCE) -> list[Definition]:
+    """The member of a type, or else of its nearest base that has one."""
+    owners = [owner]
+    for owner in owners:
+        found = view.search(queries.members, f"{owner}.{name}", among, Words(spellings=(owner,)))
+        direct = [each for each in found if each.owner == owner]
+        # What an interface declares may be filled in by a constructor function of the same name.
+        filled = [each for each in found if each.is_callable and not each.is_local and direct]
+        if found := filled if filled and all(each.is_declaration for each in direct) else direct:
+            return found
+        if len(owners) < 4 * _MAX_STEPS:
+            types = [each for each in view.search(queries.definitions, owner, among) if each.kind in _TYPES]
+            owners += dict.fromkeys(base for each in types for base in each.bases if base not in owners)
+    return []
+
+
+def follow_import(view: View, path: str, name: str) -> _Match:
+    """What a name means at the top level of a file."""
+    after = None
+    for _ in range(_MAX_STEPS):
+        own = [each for each in view.read(queries.definitions, name, path) if not each.scope]
+        link = next(iter(view.read(queries.imports, name, path)), None)
+        if link is None or any(not each.is_declaration for each in own):
+            return _Match(own, after=after)
+        if link.original not in (name, "", "default"):
+            alias = next((each for each in view.read(queries.mentions, name, path) if each.use is Use.IMPORT), None)
+            after = Pick.of(alias, Role.SUPPORTING, after=after) if alias else after
+            name = link.original if alias else name
+        free = [each for each in view.search(queries.definitions, name, SOURCE) if not each.scope and each not in own]
+        if found := imported(link, free, modules.EXACT):
+            return _Match(found, after=after)
+        passing = [each for each in view.search(queries.imports, name, SOURCE) if each.path != path]
+        if onward := next(
+            (each for each in passing if modules.import_closeness(link, each.path) == modules.EXACT), None
+        ):
+            path = onward.path
+        else:
+            return _Match(imported(link, free) or own, after=after)
+    return _Match()
+
+
+def imported(link: Import, found: Sequence[Definition], least: int = modules.INSIDE) -> list[Definition]:
+    """The definitions that lie closest to what an import names."""
+    near = [each for each in found if modules.import_closeness(link, each.path) >= least]
+    return preferring(near, lambda each: modules.import_closeness(link, each.path))
+
+
+def _fit(definition: Definition, qualifiers: Sequence[str]) -> int:
+    """How well the outer steps of a name fit; with none, a type at the top of its file fits best."""
+    known = (*modules.steps(definition.path), *definition.scope)
+    return 2 * sum(step in known for step in qualifiers) + (not definition.is_local)
+
+
+def _is_ours(view: View, qualifier: str) -> bool:
+    """Whether a qualifier that is no type or folder stands for this project, and not for a library that it uses."""
+    if qualifier in ("crate", "exports", "module"):
+        return True
+    if any(
+        modules.is_relative(link.source) and not link.original
+        for link in view.search(queries.imports, qualifier, SOURCE)
+    ):
+        return True
+    manifests = (view.text(path) or "" for path in ("go.mod", "package.json", "Cargo.toml", "pyproject.toml"))
+    spelled = re.escape(qualifier).replace("_", "[-_]")
+    named = re.compile(rf"(?m)^\W*(?:module |name\W+)(?:\S*[/@])?{spelled}(?![\w-])")
+    return any(map(named.search, manifests))
