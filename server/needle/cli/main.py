@@ -20,6 +20,9 @@ COMMANDS = {
     "trust": ("trust", "let Needle run this repository's tests"),
     "cache": ("cache", "list, show or drop stored proofs"),
     "lsp": ("lsp", "serve an editor on standard input and output"),
+    "mcp": ("mcp", "serve a coding agent on standard input and output"),
+    "hook": ("hook", "answer an agent's @@need marker, as its SessionStart and Stop hook"),
+    "setup": ("setup", "add Needle to an agent's configuration, or remove it"),
 }
 
 

@@ -1,0 +1,109 @@
+"""A file of another program's configuration, changed in no byte but those of the entries that are edited."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from needle.agents import jsonc, tomltext
+from needle.agents.jsonc import Key
+from needle.domain.model import UsageError
+
+MAX_BYTES = 64 << 20
+
+
+class Configuration:
+    """One file of a client, edited in memory; `changes` describes the edits and quotes no other entry."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.changes: list[str] = []
+        self._format: Any = tomltext if path.suffix == ".toml" else jsonc
+        with self._reporting():
+            self._original = self._read()
+            self._mark = "\ufeff" * self._original.startswith("\ufeff")
+            self._text = self._original.removeprefix(self._mark)
+
+    def get(self, *path: str, kind: type = dict) -> Any:
+        """The table or list at a path; an empty one where there is none."""
+        with self._reporting():
+            value = self._format.load(self._text)
+            for depth, key in enumerate(path):
+                if not isinstance(value, dict):
+                    raise ValueError(f"{_dotted(path[:depth]) or 'the top level'} is not a table of names")
+                if key not in value:
+                    return kind()
+                value = value[key]
+            if not isinstance(value, kind):
+                raise ValueError(f"{_dotted(path)} is not a {'list' if kind is list else 'table of names'}")
+            return value
+
+    def put(self, *path: Key, value: object) -> None:
+        with self._reporting():
+            self._text = self._format.put(self._text, path, value)
+        self.changes.append(f"+ {_dotted(path)} = {json.dumps(value, ensure_ascii=False)}")
+
+    def drop(self, *path: Key) -> None:
+        with self._reporting():
+            self._text = self._format.drop(self._text, path)
+        self.changes.append(f"- {_dotted(path)}")
+
+    def save(self) -> None:
+        """Write at the end of the path's links. A file that held nothing but Needle's entry goes with it."""
+        target = Path(os.path.realpath(self.path))
+        with self._reporting():
+            self._format.load(self._text)
+            if self._read() != self._original:
+                raise ValueError("another program just changed it; try again")
+            if self._text or self.path.is_symlink():
+                _replace(target, (self._mark + self._text).encode(errors="surrogateescape"))
+            else:
+                target.unlink()
+
+    def _read(self) -> str:
+        try:
+            size = self.path.stat().st_size
+        except FileNotFoundError:
+            return ""
+        if not self.path.is_file() or size > MAX_BYTES:
+            raise ValueError(f"it is not a file of at most {MAX_BYTES >> 20} MiB")
+        text = self.path.read_bytes().decode(errors="surrogateescape")
+        if "\0" in text:
+            raise ValueError("it is not UTF-8; save it with that encoding")
+        return text
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ValueError, RecursionError) as error:
+            cause = (
+                "it is nested too deeply" if isinstance(error, RecursionError) else getattr(error, "strerror", error)
+            )
+            raise UsageError(f"{self.path} was left as it is: {cause}") from None
+
+
+def _replace(target: Path, data: bytes) -> None:
+    """In one step, with the mode and the owner kept; a new file is its owner's alone."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".needle-", dir=target.parent) as folder:
+        draft = Path(folder, target.name)
+        draft.touch(0o600)
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            old, new = target.stat(), draft.stat()
+            if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+                shutil.chown(draft, old.st_uid, old.st_gid)
+            shutil.copymode(target, draft)
+        draft.replace(target)
+
+
+def _dotted(path: tuple[Key, ...]) -> str:
+    return ".".join(map(str, path))

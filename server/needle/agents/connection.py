@@ -1,0 +1,95 @@
+"""One agent's calls: convert in, call the engine once, convert out."""
+
+import re
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic.alias_generators import to_snake
+
+from needle.agents import replies
+from needle.agents.ledger import Ledger
+from needle.agents.request import Request
+from needle.domain.change import ChangeRequest
+from needle.domain.job import Job
+from needle.domain.model import Model, UsageError, printable
+from needle.engine.engine import Engine
+from needle.engine.repository import Repository
+from needle.source.git import common_folder, find_root
+
+M = TypeVar("M", bound=Model)
+Arguments = dict[str, Any]
+# Runs blocking work off the loop, with the progress and the cancellation of the call.
+Run = Callable[[Callable[[Job], Any]], Awaitable[Any]]
+
+
+class _Verify(Model):
+    change_id: str
+
+
+class Connection:
+    def __init__(self, engine: Engine, folder: Path, *, cache_only: bool) -> None:
+        self._engine = engine
+        self._folder = folder.absolute()
+        self._cache_only = cache_only
+        self._ledger = Ledger()
+        self._main: Repository | None = None
+        self._prepared_in: dict[str, Repository] = {}
+
+    async def need_context(self, arguments: Arguments, run: Run) -> Arguments:
+        request = _parse(Request, arguments | {"cacheOnly": True} if self._cache_only else arguments)
+        repository = self.open(arguments.get("root"))
+        entry = self._ledger.enter(repository.root, request)
+        answer = (
+            request.refusal() or repository.recall(request) or await run(lambda job: repository.resolve(request, job))
+        )
+        entry.missing = answer.missing
+        return replies.answered(request, entry, answer)
+
+    async def prepare_change(self, arguments: Arguments, run: Run) -> Arguments:
+        # Models fill in the form that they do not use with an empty value.
+        request = _parse(ChangeRequest, {key: value for key, value in arguments.items() if value not in (None, "", [])})
+        if self._cache_only and request.diff is None and request.edits is None:
+            raise UsageError("diff: this server is cache-only and asks no model; give a diff or edits")
+        repository = self.open(arguments.get("root"))
+        change = await run(lambda job: repository.changes.prepare(request, job))
+        self._prepared_in[change.id] = repository
+        return replies.prepared(change, repository.root)
+
+    async def verify_change(self, arguments: Arguments, run: Run) -> Arguments:
+        change_id = _parse(_Verify, arguments).change_id
+        repository = self._prepared_in.get(change_id) or self.open(arguments.get("root"))
+        return replies.verified(await run(lambda job: repository.changes.verify(change_id, job)), repository.root)
+
+    def open(self, root: object = None) -> Repository:
+        """Hosts run read-only tools unasked, so `root` does not reach past the repository that they chose."""
+        if root in (None, ""):
+            if self._main is None:
+                if (served := self._served()) is None:
+                    where = printable(str(self._folder))
+                    raise UsageError(f"root: Needle was started in {where}; give the absolute path of the repository")
+                self._main = self._engine.open(served)
+            return self._main
+        if not isinstance(root, str):
+            raise UsageError("root: give the path of a git worktree")
+        served, other = self._served(), find_root(self._folder / root)
+        if served is None:
+            if not (other / ".git").exists():
+                raise UsageError("root: give the absolute path of a git worktree")
+        elif not other.is_relative_to(served) and common_folder(other) != common_folder(served):
+            raise UsageError(f"root: give a worktree of {printable(str(served))}, or a folder in it")
+        return self._engine.open(other)
+
+    def _served(self) -> Path | None:
+        """A host with no project open starts its servers in the home folder, which is not one to search."""
+        if not self._folder.is_dir():
+            return None
+        root = find_root(self._folder)
+        return None if Path.home().resolve().is_relative_to(root) and not (root / ".git").exists() else root
+
+
+def _parse(model: type[M], arguments: Arguments) -> M:
+    try:
+        return model.parse(arguments)
+    except UsageError as error:
+        raise UsageError(re.sub(r"^\w+", lambda field: to_snake(field[0]), str(error))) from None

@@ -1,0 +1,64 @@
+"""What the tools return: the engine's values in snake_case, less all that a model would read twice or never."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+from needle.agents.ledger import Entry
+from needle.agents.request import Request, context_of
+from needle.domain.answer import Answer
+from needle.domain.change import Change, Verdict
+
+FAILURES_SHOWN = 5
+_MESSAGE_CHARACTERS = 800
+
+
+def answered(request: Request, entry: Entry, answer: Answer) -> dict[str, Any]:
+    return {
+        **answer.model_dump(mode="json", exclude={"evidence", "leads", "context"}, exclude_none=True),
+        "route": request.route.value,
+        "need_id": entry.id,
+        "step": entry.step.model_dump(mode="json"),
+        "context": context_of(answer),
+    }
+
+
+def prepared(change: Change, root: Path) -> dict[str, Any]:
+    files = change.changed_files
+    return {
+        "status": "prepared",
+        "change_id": change.id,
+        "patch_id": change.digest,
+        "summary": f"{len(files)} file{'s' * (len(files) != 1)} in the patch; the working tree is unchanged.",
+        "changed_files": [file.model_dump(mode="json", exclude_none=True) for file in files],
+        "verification_status": change.verification.status.value if change.verification else "not_requested",
+        "next": f"Call verify_change. {_review(change, root)}",
+    }
+
+
+def verified(change: Change, root: Path) -> dict[str, Any]:
+    report = change.report()
+    failures = [test for test in report.tests if test.is_blamed]
+    advice = {
+        Verdict.VERIFIED: _review(change, root),
+        Verdict.INCONCLUSIVE: f"Tell the user that it is not verified, and why. {_review(change, root)}",
+        Verdict.REPAIRABLE: "Call verify_change again for one repair, or prepare_change with a corrected patch.",
+        Verdict.REJECTED: "Call prepare_change with a corrected patch, whole, against the unchanged working tree.",
+    }
+    return {
+        **report.model_dump(mode="json", exclude={"tests"}),
+        "tests_passed": sum(test.after == "passed" for test in report.tests),
+        "tests_failed": len(failures),
+        "failures": [
+            test.replace(message=test.message[:_MESSAGE_CHARACTERS]).model_dump(mode="json", exclude_none=True)
+            for test in failures[:FAILURES_SHOWN]
+        ],
+        "next": advice[report.status],
+    }
+
+
+def _review(change: Change, root: Path) -> str:
+    return (
+        f"The user reviews and applies it in their editor, or in {shlex.quote(str(root))} with "
+        f"`needle change show {change.id}` and `needle change apply {change.id}`. Do not apply it yourself."
+    )

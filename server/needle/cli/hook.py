@@ -1,0 +1,32 @@
+"""`needle hook`. Its status is always 0: to a host, 2 means "do not stop", which a fault would repeat for ever."""
+
+import argparse
+import json
+import sys
+
+from needle.agents.hook import respond
+
+
+def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
+    parser.add_argument("--cache-only", action="store_true", help="answer from stored proofs or not at all")
+
+
+def arrange(words: list[str]) -> list[str]:
+    return [word for word in words if word in ("-h", "--help", "--cache-only")]
+
+
+def run(name: str, arguments: argparse.Namespace) -> int:
+    reply = {}
+    try:
+        event = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
+    except (ValueError, RecursionError):
+        event = None
+    if not isinstance(event, dict):
+        print("needle: hook expects the host's event, a JSON object, on standard input", file=sys.stderr)
+    else:
+        try:
+            reply = respond(event, cache_only=arguments.cache_only)
+        except Exception as error:
+            reply = {"systemMessage": f"Needle could not answer: {str(error)[:300]}"}
+    print(json.dumps(reply))
+    return 0
