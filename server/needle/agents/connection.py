@@ -47,8 +47,7 @@ class Connection:
         return replies.answered(request, entry, answer)
 
     async def prepare_change(self, arguments: Arguments, run: Run) -> Arguments:
-        # Models fill in the form that they do not use with an empty value.
-        request = _parse(ChangeRequest, {key: value for key, value in arguments.items() if value not in (None, "", [])})
+        request = _parse(ChangeRequest, _without_empty_forms(arguments))
         if self._cache_only and request.diff is None and request.edits is None:
             raise UsageError("diff: this server is cache-only and asks no model; give a diff or edits")
         repository = self.open(arguments.get("root"))
@@ -86,6 +85,11 @@ class Connection:
             return None
         root = find_root(self._folder)
         return None if Path.home().resolve().is_relative_to(root) and not (root / ".git").exists() else root
+
+
+def _without_empty_forms(arguments: Arguments) -> Arguments:
+    """Models fill in what they do not use with an empty value."""
+    return {key: value for key, value in arguments.items() if value not in (None, "", [])}
 
 
 def _parse(model: type[M], arguments: Arguments) -> M:

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import os
 import threading
 import time
 from pathlib import Path
@@ -16,13 +17,17 @@ if TYPE_CHECKING:
 NEEDS_PER_TURN = 16
 # Below the timeout that `needle setup` writes, so that the model hears of a slow need.
 DEADLINE_SECONDS = 100
+# Set for a host whose markers `needle run` answers.
+DRIVEN = "NEEDLE_RUN"
 _KEPT_SECONDS = 24 * 3600
 _MALFORMED = "malformed"
 
 
 def respond(event: dict[str, Any], *, cache_only: bool) -> dict[str, Any]:
-    """What to print for an event; nothing in it lets the host go on."""
+    """What to print for an event; an empty reply lets the host go on."""
     name, message = event.get("hook_event_name", "Stop"), event.get("last_assistant_message")
+    if os.environ.get(DRIVEN):
+        return {}
     if name == "SessionStart":
         return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": marker.LESSON}}
     if name not in ("Stop", "SubagentStop") or not isinstance(message, str) or not marker.is_marker(message):
@@ -70,7 +75,7 @@ class _Turn:
 
 
 def _answer(folder: Path, request: "Request") -> str:
-    from needle.agents.request import GO_ON, context_of
+    from needle.agents.request import GO_ON
     from needle.domain.job import Cancelled, Job
     from needle.engine.engine import Engine
 
@@ -79,7 +84,7 @@ def _answer(folder: Path, request: "Request") -> str:
     deadline.start()
     try:
         with Engine(resident=False) as engine:
-            return context_of(request.refusal() or engine.open(folder).resolve(request, job))
+            return request.context(request.refusal() or engine.open(folder).resolve(request, job))
     except Cancelled:
         return f"bypass: time ran out\n{GO_ON}"
     finally:

@@ -86,7 +86,8 @@ def _fields(lines: list[str]) -> dict[str, Any]:
     for name in ("route", "subject"):
         if name not in fields:
             raise Malformed(f"@{name} is missing")
-    return fields | {"task": "\n".join(task).strip() or None}
+    constraints = [f"Constraint: {text}" for text in fields.pop("constraints", ())]
+    return fields | {"task": "\n".join(task + constraints).strip() or None, "reuse": not constraints}
 
 
 def _value(name: str, value: str) -> object:

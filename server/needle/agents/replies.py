@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from needle.agents.ledger import Entry
-from needle.agents.request import Request, context_of
+from needle.agents.request import Request
 from needle.domain.answer import Answer
 from needle.domain.change import Change, Verdict
 
@@ -19,7 +19,7 @@ def answered(request: Request, entry: Entry, answer: Answer) -> dict[str, Any]:
         "route": request.route.value,
         "need_id": entry.id,
         "step": entry.step.model_dump(mode="json"),
-        "context": context_of(answer),
+        "context": request.context(answer),
     }
 
 

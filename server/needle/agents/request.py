@@ -23,7 +23,6 @@ class Request(Need):
     """`world` keeps only what differs from the working tree as it is."""
 
     world: dict[str, Any] = Field(default_factory=dict)
-    constraints: tuple[str, ...] = ()
     coordination: Literal["wait_response", "continue_working"] = "wait_response"
 
     @field_validator("subject", mode="before")
@@ -56,16 +55,13 @@ class Request(Need):
     @property
     def conditions(self) -> str:
         """Needs under different conditions cannot share an answer."""
-        return ascii((sorted(self.world.items()), self.constraints))
+        return ascii((sorted(self.world.items()), None if self.reuse else self.task))
 
     def refusal(self) -> Answer | None:
         """The bypass for a need that no proof about this working tree can answer."""
-        if self.world:
-            reason = "only the current source, the current platform and the default features can be checked"
-        elif self.constraints:
-            reason = "no proof can show that a free-text constraint is met; ask without it"
-        else:
+        if not self.world:
             return None
+        reason = "only the current source, the current platform and the default features can be checked"
         return Answer(
             status="bypass",
             subject=self.subject,
@@ -79,8 +75,8 @@ class Request(Need):
             context=f"bypass: {reason}",
         )
 
-
-def context_of(answer: Answer) -> str:
-    """What the agent reads. A dead end says what to do next."""
-    dead_end = answer.status == "bypass" and not (answer.evidence or answer.leads)
-    return f"{answer.context}\n{GO_ON}" if dead_end else answer.context
+    def context(self, answer: Answer) -> str:
+        """What the agent reads. A dead end says what to do next."""
+        if answer.status == "bypass" and not (answer.evidence or answer.leads):
+            return f"{answer.context}\n{GO_ON}"
+        return answer.context if self.reuse else f"{answer.context}\nWhether this meets your constraint is unchecked."

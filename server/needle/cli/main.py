@@ -22,6 +22,7 @@ COMMANDS = {
     "lsp": ("lsp", "serve an editor on standard input and output"),
     "mcp": ("mcp", "serve a coding agent on standard input and output"),
     "hook": ("hook", "answer an agent's @@need marker, as its SessionStart and Stop hook"),
+    "run": ("run", "give Codex a task, and answer its needs as it works"),
     "setup": ("setup", "add Needle to an agent's configuration, or remove it"),
 }
 

@@ -1,0 +1,33 @@
+from pathlib import Path
+
+import pytest
+
+from needle.agents.ledger import Ledger
+from needle.agents.request import Request
+
+LOCATE, TRACE, TESTS = "locate.implementation", "trace.state-flow", "tests.relevant"
+
+
+def need(route, name="total", **more):
+    return Request.parse({"route": route, "subject": name, **more})
+
+
+@pytest.mark.parametrize(
+    ("first", "missing", "second", "relation"),
+    [
+        (need(LOCATE), (), need(LOCATE, task="in other words"), "repeat"),
+        (need(TRACE), (), need(LOCATE, required=[{"kind": "runtime_flow"}]), "repeat"),
+        (need(LOCATE), ("focused_tests",), need(TESTS), "residual"),
+        (need(LOCATE), (), need(TRACE), "extension"),
+        (need(LOCATE), (), need(TESTS), "overlap"),
+        (need(LOCATE, preferred=[]), (), need(TESTS), "independent"),
+        (need(LOCATE), (), need(LOCATE, "count"), "independent"),
+        (need(LOCATE), (), need(LOCATE, world={"platform": "windows"}), "incompatible"),
+    ],
+)
+def test_relations(first, missing, second, relation):
+    ledger = Ledger()
+    ledger.enter(Path("a"), first).missing = missing
+    assert ledger.enter(Path("b"), first).step.relation == "independent"
+    step = ledger.enter(Path("a"), second).step
+    assert (step.ordinal, step.relation) == (3, relation)
