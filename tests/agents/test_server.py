@@ -10,7 +10,6 @@ from tests.agent import agent
 from tests.editor import editor
 from tests.processes import assert_gone, children_of, eventually
 from tests.project import NEEDLE, SHOP
-from tests.scripted import ScriptedModel, configure
 
 WITH_FACETS = {
     "route": "trace.state-flow",

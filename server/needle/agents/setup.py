@@ -69,5 +69,3 @@ def _our_hooks(groups: list[Any]) -> dict[tuple[int, int], re.Match[str]]:
             if parts := re.fullmatch(rf"""{_PROGRAM}['"]? hook(?P<options>( --[\w-]+)*)""", command):
                 found[number, index] = parts
     return found
-
-
