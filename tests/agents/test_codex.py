@@ -101,7 +101,7 @@ def test_run_answers_in_the_next_turn_and_the_hook_stays_out(codex):
 
 def test_run_steers_a_model_that_goes_on_working(codex):
     codex.model.script = [[marker(coordination="continue-working"), NAP]]
-    codex.model.otherwise = lambda request: "Done." if TOTAL in request.text else NAP
+    codex.model.otherwise = lambda request: "Done." if "Need 1," in request.text else NAP
     done = codex.needle("run", "Where is total?")
     assert (done.returncode, done.stdout) == (0, "Done.\n"), done.stderr
     assert "steered" in done.stderr and codex.model.requests[-1].text.count(TOTAL) == 1
