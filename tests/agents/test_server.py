@@ -10,6 +10,7 @@ from tests.agent import agent
 from tests.editor import editor
 from tests.processes import assert_gone, children_of, eventually
 from tests.project import NEEDLE, SHOP
+from tests.scripted import ScriptedModel, configure
 
 WITH_FACETS = {
     "route": "trace.state-flow",
@@ -128,3 +129,16 @@ def test_nothing_outlives_the_server(project, ending):
         server.stdin.close() if ending == "eof" else server.send_signal(ending)
         assert_gone(family)
         assert b"Traceback" not in server.stderr.read()
+
+
+async def test_a_need_past_the_bound_on_model_workers_is_an_ordinary_bypass(project):
+    with ScriptedModel() as model:
+        model.otherwise = model.hang
+        configure(model, model_workers=1)
+        async with agent(project(SHOP).root) as client:
+            first = asyncio.ensure_future(client.need("where a refund is granted"))
+            await asyncio.to_thread(eventually, lambda: model.requests, 60)
+            second = await client.need("how shipping is priced")
+            assert second["status"] == "bypass" and "model_workers" in second["context"]
+            assert (await client.need("total"))["status"] == "generated"
+            assert len(model.requests) == 1 and first.cancel()

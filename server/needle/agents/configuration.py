@@ -2,8 +2,7 @@
 
 import json
 import os
-import shutil
-import tempfile
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 
 from needle.agents import jsonc, tomltext
 from needle.agents.jsonc import Key
+from needle.changes.durable import replace_file
 from needle.domain.model import UsageError
 
 MAX_BYTES = 64 << 20
@@ -60,7 +60,10 @@ class Configuration:
             if self._read() != self._original:
                 raise ValueError("another program just changed it; try again")
             if self._text or self.path.is_symlink():
-                _replace(target, (self._mark + self._text).encode(errors="surrogateescape"))
+                target.parent.mkdir(parents=True, exist_ok=True)
+                data = (self._mark + self._text).encode(errors="surrogateescape")
+                mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else 0o600
+                replace_file(target, data, mode, target.with_name(f".needle-{os.getpid()}"))
             else:
                 target.unlink()
 
@@ -85,24 +88,6 @@ class Configuration:
                 "it is nested too deeply" if isinstance(error, RecursionError) else getattr(error, "strerror", error)
             )
             raise UsageError(f"{self.path} was left as it is: {cause}") from None
-
-
-def _replace(target: Path, data: bytes) -> None:
-    """In one step, with the mode and the owner kept; a new file is its owner's alone."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".needle-", dir=target.parent) as folder:
-        draft = Path(folder, target.name)
-        draft.touch(0o600)
-        with draft.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            old, new = target.stat(), draft.stat()
-            if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
-                shutil.chown(draft, old.st_uid, old.st_gid)
-            shutil.copymode(target, draft)
-        draft.replace(target)
 
 
 def _dotted(path: tuple[Key, ...]) -> str:
