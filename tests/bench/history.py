@@ -1,12 +1,14 @@
 """How many proofs survive real commits: python -m tests.bench.history FOLDER [COMMITS]
 
 Every need is asked again at each commit. Its answer is unchanged if it quotes the same text from the same
-files, wherever the lines have moved.
+files, wherever the lines have moved. Whole-file hashes are taken of the quoted files alone, which flatters
+them: they would miss a new rival.
 """
 
 import subprocess
 import sys
 from collections import Counter
+from itertools import pairwise
 
 from tests.bench.needs import ROUTES
 from tests.bench.sample import definitions, scratch_clone
@@ -31,7 +33,7 @@ def main(folder, count=200):
         tally = Counter()
         with Wire(root) as wire:
             answers = {need: wire.need(*need) for need in needs}
-            for before, commit in zip(commits, commits[1:], strict=False):
+            for before, commit in pairwise(commits):
                 git(root, "checkout", "-q", commit)
                 changed = set(git(root, "diff", "--name-only", before, commit))
                 for need in needs:
@@ -42,9 +44,7 @@ def main(folder, count=200):
                         tally.update(touched_hit=touched and answers[need]["cacheHit"])
     same = tally["same"]
     print(f"{len(commits) - 1} commits, {len(needs)} needs, {same} unchanged answers")
-    print(
-        f"still hits: {tally['hit'] / same:.1%}; hashes of the quoted files would keep {1 - tally['touched'] / same:.1%}"
-    )
+    print(f"still hits: {tally['hit'] / same:.1%}; whole-file hashes would keep {1 - tally['touched'] / same:.1%}")
     print(f"of the {tally['touched']} whose quoted files changed: {tally['touched_hit'] / tally['touched']:.1%}")
 
 

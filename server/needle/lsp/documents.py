@@ -37,6 +37,7 @@ def register(server: NeedleServer) -> None:
 
     @server.feature(types.INITIALIZE)
     def initialize(params: types.InitializeParams) -> None:
+        server.options = params.initialization_options if isinstance(params.initialization_options, dict) else {}
         if not server.workspace.folders and (uri := server.workspace.root_uri):
             server.workspace.add_folder(types.WorkspaceFolder(uri=uri, name=""))
         follow_folders()

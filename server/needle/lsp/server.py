@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import itertools
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -41,6 +41,10 @@ class NeedleServer(LanguageServer):
         super().__init__("needle", __version__, converter_factory=converters.get_converter)
         self.engine = engine
         self.folders: list[Path] = []
+        self.options: dict[str, Any] = {}
+        self.action_providers: list[
+            Callable[[Repository, str, types.CodeActionParams], Iterable[types.CodeAction]]
+        ] = []
         self._tokens = itertools.count()
 
     def request(self, method: str, params: type[P]) -> Callable[[Callable[[P], Awaitable[object]]], None]:
