@@ -1,0 +1,43 @@
+"""Runs `needle`, and kills it just before its Nth write to the file system.
+
+Each line of standard input is a JSON list of N and the command's words, and is answered with its exit status.
+The commands are forks of this process, which saves importing Needle each time.
+"""
+
+import json
+import os
+import signal
+import sys
+
+import filelock  # noqa: F401
+
+import needle.cli.change
+import needle.cli.main
+
+WRITES = {"os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.chmod", "os.chown"}
+
+
+def run(steps, words):
+    def count(event, arguments):
+        nonlocal steps
+        if event in WRITES or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)):
+            steps -= not (event == "os.mkdir" and os.path.isdir(arguments[0]))
+            if steps == 0:
+                os.kill(os.getpid(), signal.SIGKILL)
+
+    os.dup2(2, 1)
+    sys.argv[1:] = words
+    sys.addaudithook(count)
+    try:
+        needle.cli.main.main()
+    except SystemExit as end:
+        os._exit(end.code)
+    finally:
+        os._exit(70)
+
+
+for line in sys.stdin:
+    steps, *words = json.loads(line)
+    if (child := os.fork()) == 0:
+        run(steps, words)
+    print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
