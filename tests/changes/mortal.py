@@ -1,9 +1,10 @@
-"""Runs `needle`, and kills it just before its Nth write to the file system.
+"""Runs `needle`, and kills it just before its Nth write to the file system. For -N, that write fails instead.
 
 Each line of standard input is a JSON list of N and the command's words, and is answered with its exit status.
 The commands are forks of this process, which saves importing Needle each time.
 """
 
+import errno
 import json
 import os
 import signal
@@ -18,11 +19,17 @@ WRITES = {"os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.chmod", "os.chow
 
 
 def run(steps, words):
+    left = abs(steps)
+
     def count(event, arguments):
-        nonlocal steps
+        nonlocal left
         if event in WRITES or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)):
-            steps -= not (event == "os.mkdir" and os.path.isdir(arguments[0]))
-            if steps == 0:
+            if event == "os.mkdir" and os.path.isdir(arguments[0]):
+                return
+            left -= 1
+            if left == 0 and steps < 0:
+                raise OSError(errno.ENOSPC, "No space left on device")
+            if left == 0:
                 os.kill(os.getpid(), signal.SIGKILL)
 
     os.dup2(2, 1)

@@ -27,7 +27,7 @@ class Crash:
     """A change of every kind of operation, and a `needle` that dies on cue."""
 
     def __init__(self, shop, process):
-        self.shop, self._process = shop, process
+        self.shop, self._process, self.last_step = shop, process, 1
         self.changes, self.change = shop.repository.changes, prepare(shop, diff=DIFF)
         self.apply = ["change", "apply", self.change.id, "--digest", self.change.digest, "--override"]
         self.before = snapshot(shop.root)
@@ -40,10 +40,10 @@ class Crash:
         return int(self._process.stdout.readline())
 
     def die_before_the_last_file(self):
-        for step in itertools.count(getattr(self, "_last", 1)):
+        for step in itertools.count(self.last_step):
             assert self.run(step, *self.apply) == KILLED
             if not (self.shop.root / "was.py").exists():
-                self._last = step
+                self.last_step = step
                 return
             self.changes.recover()
 
@@ -98,16 +98,14 @@ def test_any_command_recovers_and_spares_a_later_edit(crash):
     assert snapshot(crash.shop.root) == crash.before | {"a.py": (b"mine\n", crash.before["a.py"][1])}
 
 
-def test_a_write_that_fails_is_taken_back(crash):
-    import resource
-
-    crash.shop.write("z.py", "1\n" + "#" * 100_000)
-    change, before = prepare(crash.shop, diff=DIFF), snapshot(crash.shop.root)
-    crash.changes.mark_shown(change.id, change.digest)
-    limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (90_000, 90_000))  # noqa: E731
-    done = crash.shop.cli("change", "apply", change.id, "--override", preexec_fn=limit)
-    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
-    assert snapshot(crash.shop.root) == before
+def test_a_write_that_fails_at_any_step_is_taken_back(crash):
+    crash.die_before_the_last_file()
+    for step in range(crash.last_step, crash.last_step - 25, -1):
+        crash.changes.recover()
+        status = crash.run(-step, *crash.apply)
+        assert (status, crash.assert_whole()) in ((1, False), (0, True))  # A file's owner is kept only where it can be.
+        if status == 0:
+            crash.changes.undo()
 
 
 def test_undo_restores_every_byte_or_refuses_whole(crash):

@@ -43,7 +43,8 @@ def split_diff(diff: bytes) -> list[Section]:
         if line.startswith(b"diff --git "):
             sections.append(section := Section(line))
         elif _names_at(lines, index - 1):
-            if section.names or not section.title:
+            names = (name[4:].partition(b"\t")[0] for name in (line, lines[index]))
+            if section.names or not any(name and name in section.title for name in names):
                 sections.append(section := Section())
             section.names, index = [line, lines[index]], index + 1
         elif line.startswith(b"@@"):
@@ -76,9 +77,7 @@ def prefix_depth(sections: list[Section]) -> int:
 def _names_at(lines: list[bytes], index: int) -> bool:
     if not lines[index].startswith(b"--- "):
         return False
-    return [line[:3] for line in lines[index + 1 : index + 3]] == [b"+++", b"@@ "] or (
-        lines[index + 2 : index + 3] == [b"@@"]
-    )
+    return [line[:2] for line in lines[index + 1 : index + 3]] == [b"++", b"@@"]
 
 
 def _read_hunk(lines: list[bytes], start: int, section: Section) -> int:
