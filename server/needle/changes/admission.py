@@ -46,9 +46,9 @@ def from_edits(root: Path, edits: Sequence[Edit], allowed: Allowed = ()) -> tupl
         elif not old:
             raise refusal(path, "it exists already; give the old text to replace")
         elif (start := texts[path].find(old)) < 0:
-            raise refusal(path, f"the old text is not in the file: {edit.old.strip()[:80]!r}")
+            raise refusal(path, f"the old text is not in the file: {edit.old[:80]!r}")
         elif texts[path].find(old, start + 1) >= 0:
-            raise refusal(path, f"the old text is there more than once; quote more lines: {edit.old.strip()[:80]!r}")
+            raise refusal(path, f"the old text is there more than once; quote more lines: {edit.old[:80]!r}")
         else:
             texts[path] = texts[path].replace(old, as_typed(new))
     after = {path: Content(keep_form(data or b"", texts[path]), mode) for path, (data, mode) in before.items()}

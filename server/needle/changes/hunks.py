@@ -46,7 +46,7 @@ def split_diff(diff: bytes) -> list[Section]:
             names = (name[4:].partition(b"\t")[0] for name in (line, lines[index]))
             if section.names or not any(name and name in section.title for name in names):
                 sections.append(section := Section())
-            section.names, index = [line, lines[index]], index + 1
+            section.names, index = [line.rstrip(b" "), lines[index].rstrip(b" ")], index + 1
         elif line.startswith(b"@@"):
             if not section.names:
                 raise Refused(f"line {index} of the diff: a hunk needs the --- and +++ lines of its file above it")

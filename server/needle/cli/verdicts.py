@@ -52,7 +52,8 @@ def next_step(change: ChangeSummary) -> str:
 
 
 def print_lines(lines: list[str]) -> None:
-    lines = [printable(line.removesuffix("\r")) for line in lines]
+    code = sys.stdout.encoding
+    lines = [printable(line.removesuffix("\r")).encode(code, "backslashreplace").decode(code) for line in lines]
     if not sys.stdout.isatty():
         print("\n".join(lines))
         return
