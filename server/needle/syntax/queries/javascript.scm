@@ -28,6 +28,7 @@
 (assignment_expression left: (member_expression object: (_) @owner property: (_) @name) right: (identifier)) @variable @declaration
 (assignment_expression left: (member_expression object: (_) @owner property: (_) @name)) @variable
 (assignment_expression right: (class name: (_) @name) @class)
+((assignment_expression left: (_) @_left right: (function_expression name: (_) @name) @function) (#eq? @_left "module.exports"))
 (export_statement value: (function_expression name: (_) @name) @function)
 (return_statement (function_expression name: (_) @name) @function)
 

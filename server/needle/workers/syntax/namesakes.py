@@ -26,7 +26,7 @@ def unrelated(view: View, found: Sequence[Definition]) -> list[list[Definition]]
     """The definitions that a person could mean, with the overloads and platform variants of each together."""
     has_prototype = any(each.is_declaration and each.path.endswith(_HEADERS) for each in found)
     groups: dict[object, list[Definition]] = {}
-    for each in preferring(found, _standing):
+    for each in preferring(preferring(found, lambda each: not queries.is_compiled(view, each.path)), _standing):
         groups.setdefault(_identity(each, has_prototype), []).append(each)
     ordered = [
         sorted(group, key=lambda each: (each.is_declaration, each.kind is Kind.MACRO)) for group in groups.values()

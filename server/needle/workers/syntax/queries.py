@@ -17,6 +17,7 @@ SOURCE = (Origin.SOURCE,)
 ELSEWHERE = (Origin.SIDE, Origin.TEST)
 
 _GENERATED = re.compile(rb"(?i)do not edit|@generated|auto-?generated|generated (by|from|code)|made by GNU Bison")
+_OUTPUT_FOLDER = re.compile(r"(^|/)(?:(?:lib|build|out|esm?|cjs|umd)/)+")
 _DEFINING = re.compile(rb"\b(def|defn|defun|fn|fun|func|function|sub|proc|class|struct|macro|rule) +$")
 
 
@@ -115,8 +116,18 @@ def generated_mark(outline: Outline, _: str) -> list[bool]:
 
 def files_near(view: View, words: Sequence[str], among: Collection[Origin], home: str) -> list[str]:
     """The files that hold any of the words, those that share most of their path with `home` first."""
-    paths = view.search(presence, "", among, Words(spellings=tuple(words)))
+    found = view.search(presence, "", among, Words(spellings=tuple(words)))
+    paths = [path for path in found if path == home or not is_compiled(view, path)]
     return sorted(paths, key=lambda path: (path != home, -shared_folders(path, home), path.count("/")))
+
+
+def is_compiled(view: View, path: str) -> bool:
+    """Whether this is committed JavaScript beside the TypeScript that it was built from."""
+    stem, _, suffix = path.rpartition(".")
+    if suffix not in ("js", "cjs", "mjs"):
+        return False
+    stems = dict.fromkeys((stem, f"src/{stem}", _OUTPUT_FOLDER.sub(r"\1src/", stem, count=1)))
+    return any(view.has(f"{each}.{source}") for each in stems for source in ("ts", "tsx"))
 
 
 def shared_folders(one: str, other: str) -> int:

@@ -49,7 +49,7 @@ def _declarations(view: View, name: str, path: str | None, least: int) -> list[t
     """Likely declarations come from a query of their own, so that a new reader leaves the proof alone."""
     words = Words(spellings=setting_words(name))
     found = view.search(declarations, name, SOURCE, words)
-    found = [each for each in found if is_under(each[1].path, path)]
+    found = [each for each in found if is_under(each[1].path, path) and not queries.is_compiled(view, each[1].path)]
     for among in (SOURCE, (Origin.SIDE,), (Origin.TEST,)):
         if found:
             break

@@ -1,0 +1,161 @@
+"""Follow a value from its declaration, most believable carrier first, and keep the hops that say most."""
+
+import heapq
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from needle.domain.answer import Basis, Role
+from needle.domain.proof import Outcome
+from needle.proof.proposal import Pick, Proposal
+from needle.proof.view import View
+from needle.syntax.facts import Into, Mention, Use
+from needle.workers.syntax.carriers import Carrier, Hop, Reach, reached
+from needle.workers.syntax.steps import Step, declared, onward
+
+MAX_HOPS = 22
+_MAX_CARRIERS = 45
+_MAX_FOLLOWED = 70
+_FOLLOWED_PER_CARRIER = 14
+_LEAST_WEIGHT = 0.4
+_LEAST_WORTH = 0.3
+
+_REPORTING = re.compile(r"(?i)^(log|debug|trace|warn|info|assert|\w*printf?|isinstance|len$)|error$|exception$")
+_INCIDENTAL = re.compile(r"(?i)^_*(to_?string|repr|str|fmt|hash_?(code)?|eq|equals|clone|copy|inspect|deconstruct)_*$")
+_DEFAULTING = re.compile(r"(?i)default|\?\?|\|\|=|unwrap_or|\bor\b|fetch\(")
+
+
+def follow(view: View, declarations: Sequence[Mention], carrier: Carrier | None, target: str | None) -> Proposal:
+    """`carrier` is the subject under its own names."""
+    search = _Search(view)
+    roots = [Hop(each, None, 0.9 if index else 1.0, Basis.RESOLVED) for index, each in enumerate(declarations)]
+    for root in roots:
+        search.take([root, *declared(view, root)])
+        search.follow(root, is_subject=True)
+    if carrier:
+        search.take([Step(carrier, roots[0], 1.0)])
+    search.run()
+    hops = [hop for hop in search.hops.values() if hop is not roots[0]]
+    chosen = _choose(roots[0], hops)
+    picks: dict[Hop, Pick] = {}
+
+    def pick(hop: Hop) -> Pick:
+        if hop not in picks:
+            role = Role.PRODUCER if hop in roots else _role(hop.mention)
+            picks[hop] = Pick.of(hop.mention, role, hop.basis, hop.parent and pick(hop.parent))
+        return picks[hop]
+
+    shown = {_place(hop) for hop in chosen}
+    omitted = sum(_place(hop) not in shown and _worth(hop) >= 2 * _LEAST_WORTH for hop in hops)
+    return Proposal(Outcome.FOUND, target=target, picks=tuple(map(pick, chosen)), omitted=omitted)
+
+
+class _Search:
+    def __init__(self, view: View) -> None:
+        self.hops: dict[tuple[str, str], Hop] = {}
+        self._view = view
+        self._queue: list[tuple[float, int, Step]] = []
+        self._order = itertools.count()
+        self._followed: set[tuple[str, str, Use]] = set()
+
+    def take(self, found: Iterable[Step | Hop]) -> None:
+        for each in found:
+            if isinstance(each, Step):
+                heapq.heappush(self._queue, (-each.weight, next(self._order), each))
+            elif (known := self.hops.get(_place(each))) is None or (known.parent and _worth(known) < _worth(each)):
+                self.hops[_place(each)] = each
+
+    def follow(self, hop: Hop, is_subject: bool) -> None:
+        key = hop.mention.path, hop.mention.anchor, hop.mention.use
+        if key not in self._followed and len(self._followed) < _MAX_FOLLOWED:
+            self._followed.add(key)
+            self.take(onward(self._view, hop, is_subject))
+
+    def run(self) -> None:
+        seen: set[Carrier] = set()
+        while self._queue and len(seen) < _MAX_CARRIERS:
+            step = heapq.heappop(self._queue)[2]
+            if step.weight < _LEAST_WEIGHT or step.carrier in seen:
+                continue
+            seen.add(step.carrier)
+            found = reached(self._view, step.carrier)
+            # The more a derived carrier is used, the less of that is about the subject.
+            is_subject = step.carrier.reach is Reach.SUBJECT
+            crowding = 1.0 if is_subject else min(1.0, (8 / max(sum(fit > 0.7 for _, fit, _ in found), 1)) ** 0.15)
+            hops = [Hop(each, step.hop, step.weight * fit * crowding, basis) for each, fit, basis in found]
+            hops = [hop for hop in hops if hop.weight >= _LEAST_WEIGHT and hop.mention.use is not Use.PARAMETER]
+            if step.carrier.reach is Reach.LOCAL:
+                hops = [
+                    hop for hop in hops if hop.mention.use is not Use.WRITE or step.hop.mention.use is Use.PARAMETER
+                ]
+            self.take(hops)
+            for hop in sorted(hops, key=lambda hop: -hop.weight)[: _FOLLOWED_PER_CARRIER * (1 + is_subject)]:
+                self.follow(hop, is_subject)
+
+
+def _choose(root: Hop, hops: list[Hop]) -> list[Hop]:
+    """By worth, which falls with each hop already chosen from the same function, name or wording."""
+    chosen, places = [root], {_place(root)}
+    repeats: Counter[object] = Counter()
+    worths = {hop: _worth(hop) for hop in hops}
+    left = sorted(hops, key=lambda hop: -worths[hop])[: 10 * MAX_HOPS]
+
+    def value(hop: Hop) -> float:
+        function, name, text = (repeats[key] for key in _kinship(hop))
+        return float(worths[hop] * 0.9**function * 0.95**name * 0.75**text)
+
+    while left and len(chosen) < MAX_HOPS:
+        best = max(left, key=value)
+        if value(best) < _LEAST_WORTH:
+            break
+        trail, hop = [], best
+        while hop.parent:
+            trail.append(hop)
+            hop = hop.parent
+        for hop in reversed(trail):
+            if _place(hop) not in places and hop.mention.use is not Use.PARAMETER:
+                places.add(_place(hop))
+                chosen.append(hop)
+                repeats.update(_kinship(hop))
+        left = [hop for hop in left if hop is not best and _place(hop) not in places]
+    return chosen
+
+
+def _place(hop: Hop) -> tuple[str, str]:
+    return hop.mention.path, hop.mention.spot
+
+
+def _kinship(hop: Hop) -> tuple[object, object, object]:
+    mention = hop.mention
+    return (mention.path, mention.within), (mention.path, mention.name), mention.text
+
+
+def _worth(hop: Hop) -> float:
+    mention = hop.mention
+    last = mention.sinks[-1] if mention.sinks else None
+    if mention.is_tested:
+        worth = 1.0
+    elif mention.use is Use.DEFINE:
+        worth = 0.75 if hop.parent is None or hop.weight > 0.9 else 0.55
+    elif mention.use is Use.WRITE:
+        worth = 0.85
+    elif mention.use is Use.KEY:
+        worth = 0.7
+    elif last is None:
+        worth = 0.9 if mention.use is Use.CALL else 0.7
+    else:
+        worth = 0.5 if last.into is Into.ARGUMENT and _REPORTING.search(last.name) else 0.9
+    return hop.weight * worth * (0.5 if mention.within and _INCIDENTAL.match(mention.within.name) else 1.0)
+
+
+def _role(mention: Mention) -> Role:
+    kinds = [sink.into for sink in mention.sinks[mention.literal is not None :]]
+    if mention.is_tested:
+        return Role.CONSUMER
+    is_constant = re.search(r"""[=:]\s*(-?\d+|["'].*["']|true|false|nil|null|None|True|False)\W*$""", mention.text)
+    if _DEFAULTING.search(mention.text) or (mention.use in (Use.WRITE, Use.KEY) and is_constant):
+        return Role.PRECEDENCE
+    if mention.use in (Use.DEFINE, Use.WRITE, Use.KEY) or (kinds and Into.ARGUMENT not in kinds):
+        return Role.CARRIER
+    return Role.TRANSFORMATION if kinds and kinds[-1] is not Into.ARGUMENT else Role.CONSUMER

@@ -1,0 +1,204 @@
+"""Where a value goes next from one mention: by assignment, argument, result, or what a test on it sets."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from needle.domain.answer import Basis
+from needle.proof.view import View
+from needle.syntax.facts import Definition, Into, Kind, Mention, Sink, Use
+from needle.syntax.names import SELF, fold, parts
+from needle.workers.syntax import queries
+from needle.workers.syntax.carriers import Carrier, Hop, Reach, variable
+from needle.workers.syntax.links import callables, owner_at, resolve
+
+_SMALL_GUARD = 14
+_MAX_EFFECTS = 6
+
+_CONSTANT = re.compile(r"[A-Z][A-Z0-9_]{2,}|k[A-Z]\w+")
+_EMPTY = frozenset(("NULL", "TRUE", "FALSE"))
+_STORING = re.compile(r"(?i)set|put|add|insert|enable|store")
+_COLLECTING = re.compile(r"(?i)(append|push|push_back|add|addall|extend|insert|update|put)$")
+_COMPARING = re.compile(r"(?i)cmp|equal|option|match|with$|prefix")
+_DESTINATIONS = ("dest", "name", "attribute", "key", "alias")
+
+
+@dataclass(frozen=True)
+class Step:
+    """The value enters `carrier` at `hop`."""
+
+    carrier: Carrier
+    hop: Hop
+    weight: float
+
+
+def onward(view: View, hop: Hop, is_subject: bool) -> Iterator[Step | Hop]:
+    mention = hop.mention
+    if mention.use is Use.DEFINE and mention.defines:
+        if is_subject and mention.defines.is_callable:
+            yield from _accessor(view, hop, mention.defines)
+        return
+    if mention.use in (Use.READ, Use.CALL):
+        yield from _sinks(view, hop)
+    if mention.is_tested:
+        guarded = view.read(queries.guarded_code, mention.anchor, mention.path)
+        if _is_dispatch(mention):
+            yield from _effects(view, hop, guarded, 0.97)
+        elif len(guarded) <= _SMALL_GUARD:
+            yield from _effects(view, hop, guarded, 0.7)
+            if not guarded and mention.within and mention.within.is_callable:
+                yield Step(
+                    Carrier.at(mention, Reach.RESULT, mention.within.name, mention.within.owner), hop, hop.weight * 0.7
+                )
+
+
+def declared(view: View, hop: Hop) -> Iterator[Step | Hop]:
+    """What the declaration of an option ties it to: a field, a destination, a callback, or the methods beside it."""
+    mention, within = hop.mention, hop.mention.within
+    if mention.literal is None or mention.is_tested or mention.use is not Use.READ:
+        return
+    if within and within.kind is Kind.FIELD:
+        yield Step(Carrier.at(mention, Reach.MEMBER, within.name, within.owner), hop, hop.weight)
+    elif within and within.owner and [sink.into for sink in mention.sinks] == [Into.RESULT]:
+        for owner in view.read(queries.definitions, within.owner, mention.path):
+            beside = view.read(queries.body, owner.anchor, mention.path)
+            yield from _effects(view, hop, [each for each in beside if each.use is Use.WRITE and each.receiver], 0.97)
+    else:
+        around = view.read(queries.statement, mention.anchor, mention.path)
+        if mention.in_mark or sum((each.literal or "").startswith("--") for each in around) > 2:
+            around = [each for each in around if each.spot == mention.spot]
+        yield from _effects(view, hop, [each for each in around if each.use is Use.WRITE and each.receiver], 0.97)
+        for each in around:
+            yield from _tied(view, hop, each)
+
+
+def _tied(view: View, hop: Hop, other: Mention) -> Iterator[Step | Hop]:
+    mention, sink = hop.mention, other.sinks[0] if other.sinks else None
+    keyword = (sink.keyword if sink.into is Into.ARGUMENT else sink.name).lower() if sink else ""
+    if other.use not in (Use.READ, Use.WRITE) or other.name == mention.name:
+        return
+    if other.literal is not None:
+        is_row = len(other.name) == 1 and not any(each.into is Into.ARGUMENT for each in other.sinks)
+        if keyword in _DESTINATIONS or is_row or (mention.in_mark and other.literal.isidentifier() and not keyword):
+            yield Step(Carrier(Reach.KEY if is_row else Reach.SUBJECT, (other.name,), home=other.path), hop, hop.weight)
+    elif re.search(rf"&[\w.>-]*\b{other.name}\s*[,)}}]", other.text):
+        carrier = Carrier.at(other, Reach.MEMBER, other.name) if other.receiver else variable(view, other, other.name)
+        yield Step(carrier, hop, hop.weight)
+    elif _CONSTANT.fullmatch(other.name) and other.name not in _EMPTY:
+        yield Step(Carrier.at(other, Reach.GLOBAL, other.name), hop, hop.weight * 0.7)
+    elif not re.search(rf"\b{other.name}\s*(\.|::|->)", other.text):
+        for callback in resolve(view, other, other.name, other.receiver)[0][:1]:
+            if callback.is_callable:
+                yield from _accessor(view, hop, callback)
+
+
+def _accessor(view: View, hop: Hop, function: Definition) -> Iterator[Step | Hop]:
+    """A setter or callback passes the value to what it writes, and a getter takes it from what it returns."""
+    inside = view.read(queries.body, function.anchor, function.path)
+    yield from _effects(view, hop, [each for each in inside if each.use is Use.WRITE], 0.97)
+    for parameter in view.read(queries.parameters, function.anchor, function.path)[-1:]:
+        yield Step(
+            Carrier.at(parameter, Reach.LOCAL, parameter.name), Hop(parameter, hop, 0, hop.basis), hop.weight * 0.95
+        )
+    for each in inside if len(inside) <= _SMALL_GUARD else ():
+        if each.use is Use.READ and each.name not in SELF and [sink.into for sink in each.sinks] == [Into.RESULT]:
+            yield Step(_holder(view, each), hop, hop.weight * 0.85)
+        elif each.use is Use.CALL and each.receiver and _STORING.match(each.name):
+            yield from _called(view, Hop(each, hop, hop.weight * 0.9, hop.basis))
+
+
+def _called(view: View, hop: Hop) -> Iterator[Step | Hop]:
+    yield hop
+    found, _ = resolve(view, hop.mention, hop.mention.name, hop.mention.receiver)
+    for function in [each for each in found if each.is_callable][:1]:
+        inside = view.read(queries.body, function.anchor, function.path)
+        yield from _effects(view, hop, [each for each in inside if each.use is Use.WRITE], 0.9)
+
+
+def _effects(view: View, parent: Hop, code: Sequence[Mention], factor: float) -> Iterator[Step | Hop]:
+    """What a piece of code sets. Where it sets a bit of a mask, the bit is the carrier and the mask is not."""
+    bits = [
+        each for each in code if _CONSTANT.fullmatch(each.name) and each.name not in _EMPTY and each.use is Use.READ
+    ]
+    masks = {each.spot for each in bits if "|" in each.text}
+    written = [each for each in code if each.use is Use.WRITE and each.spot not in masks]
+    keys = [each for each in code if each.literal and _is_stored_key(each)]
+    effects = [each for each in code if each in bits or each in written or each in keys][:_MAX_EFFECTS]
+    for rank, each in enumerate(effects):
+        is_akin = bool({*parts(each.name)} & {*parts(parent.mention.name)})
+        weight = parent.weight * (max(factor, 0.92) if is_akin or each.spot in masks else factor * 0.92**rank)
+        if each in bits and each.spot not in masks and not is_akin:
+            weight *= 0.8
+        hop = Hop(each, parent, weight, Basis.RESOLVED)
+        yield hop
+        yield Step(Carrier.at(each, Reach.GLOBAL, each.name) if each in bits else _holder(view, each), hop, weight)
+
+
+def _holder(view: View, mention: Mention) -> Carrier:
+    if mention.literal is not None:
+        return Carrier.at(mention, Reach.KEY, mention.name)
+    if mention.receiver:
+        return Carrier.at(mention, Reach.MEMBER, mention.name, owner_at(mention) if mention.receiver in SELF else "")
+    return variable(view, mention, mention.name)
+
+
+def _is_stored_key(mention: Mention) -> bool:
+    sink = mention.sinks[0] if mention.sinks else None
+    return bool(sink and sink.into is Into.ARGUMENT and sink.index == 0 and _STORING.match(sink.name))
+
+
+def _is_dispatch(mention: Mention) -> bool:
+    """Whether the test picks out this option among others, so that what it guards is the option's handler."""
+    is_name = mention.literal is not None or mention.text.startswith("case ")
+    return is_name and all(_COMPARING.search(sink.name) for sink in mention.sinks if sink.into is Into.ARGUMENT)
+
+
+def _sinks(view: View, hop: Hop) -> Iterator[Step]:
+    mention, weight = hop.mention, hop.weight * (0.85 if hop.mention.is_tested else 1.0)
+    sinks = mention.sinks
+    if mention.literal is not None and sinks and sinks[0].into is Into.ARGUMENT:
+        sinks = sinks[1:]  # The call that looks the key up.
+    for sink in sinks:
+        decay = 0.99 if fold(sink.name) == fold(mention.name) else 0.93
+        if sink.into is Into.ARGUMENT:
+            yield from _argument(view, hop, sink, weight)
+            weight *= 0.88
+        elif sink.into is Into.VARIABLE:
+            yield Step(variable(view, mention, sink.name), hop, weight * decay)
+        elif sink.into is Into.RESULT:
+            is_getter = bool({*parts(sink.name)} & {*parts(mention.name)})
+            yield Step(
+                Carrier.at(mention, Reach.RESULT, sink.name, sink.receiver), hop, weight * (0.96 if is_getter else 0.8)
+            )
+        else:
+            reach = Reach.KEY if sink.into is Into.KEY else Reach.MEMBER
+            owner = owner_at(mention) if sink.receiver in SELF else ""
+            yield Step(Carrier.at(mention, reach, sink.name, owner), hop, weight * decay)
+            weight *= 0.5  # What holds the member is mostly something else.
+
+
+def _argument(view: View, hop: Hop, sink: Sink, weight: float) -> Iterator[Step]:
+    mention = hop.mention
+    if sink.label and _STORING.search(sink.name):
+        yield Step(Carrier.at(mention, Reach.KEY, sink.label), hop, weight * 0.93)
+        return
+    if _COLLECTING.match(sink.name) and sink.receiver not in ("", "?", *SELF):
+        is_member = re.search(rf"(\.|->|@){sink.receiver}\b", mention.text)
+        holder = (
+            Carrier.at(mention, Reach.MEMBER, sink.receiver) if is_member else variable(view, mention, sink.receiver)
+        )
+        yield Step(holder, hop, weight * 0.8)
+    found, basis = resolve(view, mention, sink.name, sink.receiver)
+    options = [(each, view.read(queries.parameters, each.anchor, each.path)) for each in callables(view, found)[:6]]
+    fitting = [pair for pair in options if len(pair[1]) == sink.count] or options
+    taken = [each for _, names in fitting[:3] for index, each in enumerate(names) if _takes(sink, index, each)]
+    for parameter in taken:
+        is_akin = bool({*parts(parameter.name)} & {*parts(mention.name)})
+        factor = (0.96 if is_akin else 0.86) * (1.0 if len(taken) == 1 else 0.9)
+        yield Step(Carrier.at(parameter, Reach.LOCAL, parameter.name), Hop(parameter, hop, 0, basis), weight * factor)
+    if sink.keyword and found and not taken:
+        yield Step(Carrier(Reach.MEMBER, (sink.keyword,), home=found[0].path, owner=sink.name), hop, weight * 0.9)
+
+
+def _takes(sink: Sink, index: int, parameter: Mention) -> bool:
+    return parameter.name == sink.keyword if sink.keyword else index == sink.index

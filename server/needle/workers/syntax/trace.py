@@ -1,0 +1,113 @@
+"""The flow of a subject: a value's way, a function's callers and callees, or a module's importers."""
+
+from collections.abc import Iterator
+
+from needle.domain.answer import Basis, Role
+from needle.domain.proof import Outcome
+from needle.proof.proposal import Pick, Proposal
+from needle.proof.view import View
+from needle.syntax.facts import Definition, Kind, Mention, Use
+from needle.syntax.names import SELF, parts
+from needle.workers.syntax import modules, queries
+from needle.workers.syntax.carriers import Carrier, Reach
+from needle.workers.syntax.flow import follow
+from needle.workers.syntax.links import resembles, resolve
+from needle.workers.syntax.located import Located
+from needle.workers.syntax.namesakes import family
+from needle.workers.syntax.queries import ELSEWHERE, SOURCE
+from needle.workers.syntax.settings import setting_words
+
+_MAX_CALLERS, _MAX_CALLEES = 9, 8
+_MAX_FILES = 30
+_MAX_RESOLVED = 30
+
+
+def trace(view: View, located: Located) -> Proposal:
+    target, start = located.proposal.target, located.proposal.picks[0]
+    if located.declarations:
+        name, home = located.spellings[0], located.declarations[0].path
+        words = tuple(dict.fromkeys((name, *setting_words(name))))
+        carrier = Carrier(Reach.SUBJECT, words, home=home) if len(name.strip("-")) > 1 else None
+        return follow(view, located.declarations, carrier, target)
+    if start.line == 0:
+        return _limited(start, _importers(view, start), [], target)
+    primary = located.definitions[0]
+    if primary.kind in (Kind.FIELD, Kind.VARIABLE) and not start.after:
+        own = [each for each in view.read(queries.mentions, primary.name, primary.path) if each.defines == primary]
+        reach = Reach.MEMBER if primary.kind is Kind.FIELD else Reach.GLOBAL
+        if own:
+            return follow(view, own[:1], Carrier.at(own[0], reach, primary.name, primary.owner), target)
+    return _limited(start, _callers(view, located, start), list(_callees(view, located, start)), target)
+
+
+def _limited(start: Pick, callers: list[Pick], callees: list[Pick], target: str | None) -> Proposal:
+    """A few of each come first, so that a small budget still shows both."""
+    origin = Pick(start.path, start.line, start.name, Role.TRANSFORMATION, start.basis, start.after)
+    picks = (origin, *callers[:3], *callees[:3], *callers[3:_MAX_CALLERS], *callees[3:_MAX_CALLEES])
+    return Proposal(Outcome.FOUND, target=target, picks=picks, omitted=len(callers) + len(callees) + 1 - len(picks))
+
+
+def _importers(view: View, start: Pick) -> list[Pick]:
+    picks = []
+    for word in modules.steps(start.path)[-1:]:
+        for path in queries.files_near(view, (word,), SOURCE, start.path)[:_MAX_FILES]:
+            found = [each for each in view.read(queries.mentions, word, path) if path != start.path]
+            links = [each for each in found if each.use is Use.IMPORT or (each.literal and "require" in each.text)]
+            picks += [Pick.of(each, Role.CONSUMER, Basis.BY_NAME) for each in links[:1]]
+    return picks
+
+
+def _callers(view: View, located: Located, start: Pick) -> list[Pick]:
+    """Those that scope proves come first, and one from each function before a second from any."""
+    primary = located.definitions[0]
+    word = primary.name.rstrip("?!=")
+    sites: list[Mention] = []
+    for among in (SOURCE, ELSEWHERE[:1]):
+        paths = [] if sites else queries.files_near(view, (word,), among, primary.path)
+        found = (each for path in paths[:_MAX_FILES] for each in queries.uses(view.read(queries.mentions, word, path)))
+        sites += [each for each in found if _may_call(each, primary)]
+    meanings: dict[tuple[str, str, str], tuple[list[Definition], Basis]] = {}
+    ranked, seen = [], set()
+    for site in sites:
+        key = site.path, site.receiver, site.within.owner if site.within else ""
+        if key not in meanings and len(meanings) < _MAX_RESOLVED:
+            meanings[key] = resolve(view, site, word, site.receiver)
+        meant, basis = meanings.get(key, ([], Basis.BY_NAME))
+        is_meant = any(each.qualified == primary.qualified and each.path == primary.path for each in meant)
+        if not is_meant and basis is Basis.RESOLVED and not (meant and site.receiver in SELF and primary.owner):
+            continue
+        is_likely = is_meant or resembles(site.receiver, primary.owner) or len(parts(word)) > 1
+        place = site.path, site.within
+        rank = site.within in located.definitions, not is_likely, place in seen, site.use is not Use.CALL
+        ranked.append((rank, Pick.of(site, Role.PRODUCER, basis if is_meant else Basis.BY_NAME, start)))
+        seen.add(place)
+    return [pick for _, pick in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def _may_call(site: Mention, function: Definition) -> bool:
+    is_reference = site.literal is None and site.use in (Use.CALL, Use.READ)
+    return is_reference and family(site.path) == family(function.path)
+
+
+def _callees(view: View, located: Located, start: Pick) -> Iterator[Pick]:
+    """The project's own functions that it calls; those in its own file, then those named like it, come first."""
+    primary = located.definitions[0]
+    found: dict[Definition, Pick] = {}
+    for function in [each for each in located.definitions if not each.is_declaration][:4]:
+        caller = start if function == primary else Pick.of(function, Role.SUPPORTING, after=start)
+        inside = view.read(queries.body, function.anchor, function.path)
+        is_call = (Use.CALL, Use.READ) if family(function.path) == "ruby" else (Use.CALL,)
+        sites = {(each.receiver, each.name): each for each in inside if each.use in is_call and each.literal is None}
+        for site in list(sites.values())[:_MAX_RESOLVED]:
+            meant, basis = resolve(view, site, site.name, site.receiver)
+            for callee in [each for each in meant if each.is_callable or each.kind is Kind.CLASS][:1]:
+                if callee not in located.definitions:
+                    found.setdefault(
+                        callee, Pick.of(callee, Role.CONSUMER, basis, Pick.of(site, Role.CARRIER, after=caller))
+                    )
+
+    def rank(callee: Definition) -> tuple[bool, bool, bool]:
+        is_akin = bool({*parts(callee.name)} & {*parts(primary.name)})
+        return not callee.is_callable, callee.path != primary.path and not is_akin, found[callee].basis is Basis.BY_NAME
+
+    return (found[callee] for callee in sorted(found, key=rank))
