@@ -13,8 +13,8 @@ _KEPT = {
 }
 _SWITCHES = ("--exit", "--globals", "--experimental-strip-types")
 _NOT_FOR_A_SUITE = ("--watch", "--watchAll", "-w", "--bail", "-b", "--coverage", "run", "watch", "--test")
-_FILLED_IN = re.compile(r"\$\{[^}]*\}")
-_FROM_A_TABLE = re.compile(r"\$\{[^}]*\}|%[sdifjop#$]|\$[\w.]+")
+_FILLED_IN = re.compile(r"\$\{[^}]*\}|(?<!\\)\\[nrt0]|\\[ux][{\w}]+")
+_FROM_A_TABLE = re.compile(_FILLED_IN.pattern + r"|%[sdifjop#$]|\$[\w.]+")
 
 
 def launch(layout: Layout, target: Target) -> Launch | None:
@@ -48,12 +48,16 @@ def _pattern(runner: str, target: Target) -> str | None:
     """A regular expression for the test's full title."""
     if target.name is None:
         return None
-    hole = _FROM_A_TABLE if target.generated else _FILLED_IN
-    titles = [
-        ".*".join(re.sub(r"[\\^$.*+?()[\]{}|/]", r"\\\g<0>", piece) for piece in hole.split(title))
-        for title in (*target.scope, target.name)
-    ]
+    titles = [_title(title, target.generated) for title in (*target.scope, target.name)]
     if runner == "node:test":
         return titles[-1]
+    if target.generated:
+        return ".*".join(["", *titles]) + " .*" * target.is_group
     # Versions of vitest differ in what they put between titles.
-    return (".*" if target.generated else "") + (" (> )?" if runner == "vitest" else " ").join(titles)
+    return (" (> )?" if runner == "vitest" else " ").join(titles) + " .*" * target.is_group
+
+
+def _title(written: str, generated: bool) -> str:
+    pieces = (_FROM_A_TABLE if generated else _FILLED_IN).split(written)
+    unescaped = (re.sub(r"\\(.)", r"\1", piece) for piece in pieces)
+    return "[^]*".join(re.sub(r"[\\^$.*+?()[\]{}|/]", r"\\\g<0>", piece) for piece in unescaped)

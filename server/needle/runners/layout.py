@@ -21,13 +21,15 @@ class Project(Protocol):
 class Target:
     """One test, or without a `name` all in a file. `scope` is its classes, modules or groups, outermost first.
 
-    A `generated` test gets part of its name at run time, from a table or a macro.
+    A `generated` test gets part of its name at run time, from a table or a macro. With `is_group`,
+    the name is that of a `describe`.
     """
 
     path: str
     scope: tuple[str, ...] = ()
     name: str | None = None
     generated: bool = False
+    is_group: bool = False
 
 
 @dataclass(frozen=True)

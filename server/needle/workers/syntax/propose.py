@@ -1,10 +1,12 @@
 """The syntax worker's entry points. Importing this module registers every query."""
 
-from needle.domain.need import Obligation, Subject
+from needle.domain.need import Obligation, Subject, SubjectKind
 from needle.proof.proposal import Proposal
 from needle.proof.view import View
 from needle.workers.syntax.ahead import outline_some
+from needle.workers.syntax.behavior import behavior_leads
 from needle.workers.syntax.cursor import subject_at
+from needle.workers.syntax.focus import focused_tests
 from needle.workers.syntax.locate import locate
 from needle.workers.syntax.trace import trace
 
@@ -13,6 +15,10 @@ __all__ = ["outline_some", "propose", "subject_at"]
 
 def propose(view: View, subject: Subject, obligation: Obligation) -> Proposal:
     located = locate(view, subject)
+    if subject.kind is SubjectKind.BEHAVIOR and not located.is_found:
+        return behavior_leads(view, subject, obligation)
     if obligation is Obligation.LOCATION or not located.is_found:
         return located.proposal
+    if obligation is Obligation.TESTS:
+        return focused_tests(view, subject, located)
     return trace(view, located)

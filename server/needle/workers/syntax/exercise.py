@@ -1,0 +1,166 @@
+"""What one file's tests do with a name: use it themselves, or through helpers, fixtures and set-up."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from needle.proof.view import query
+from needle.runners.layout import Target
+from needle.runners.naming import target_of
+from needle.syntax.facts import Definition, Kind, Mention, Use
+from needle.syntax.names import fold, whole_word
+from needle.syntax.origin import Origin, origin
+from needle.syntax.outline import Outline
+
+EITHER = " | "
+
+_MAX_HELPERS_DEEP = 2
+_MAX_TESTS_A_HELPER = 6
+_INLINE_TESTS = re.compile(rb"#\[(cfg\((all\()?|\w+::)?test\b")
+_TITLE = re.compile(
+    rb"\s*(?:(?:async |public |pub )*(?:def|fn|func|void|class|mod)\b|(?:it|describe|context|\w*test)\b\W)"
+)
+_SET_UP = re.compile(r"(?i)^(async)?_?set_?up|^@Before|autouse=True|^\[(\w*SetUp|TestInitialize)")
+
+
+@dataclass(frozen=True)
+class Glance:
+    """What a file's text promises before it is parsed. Counts and sizes are in bits, so they seldom change."""
+
+    path: str
+    count: int
+    size: int
+    is_titled: bool
+
+
+@dataclass(frozen=True)
+class Runnable:
+    test: Definition
+    target: Target
+    size: int
+
+
+@dataclass(frozen=True)
+class Route:
+    """A test, and the helpers between a mention and it. With `is_shared`, the last step is set-up for many."""
+
+    end: Runnable
+    helpers: tuple[Definition, ...] = ()
+    is_shared: bool = False
+
+
+@dataclass(frozen=True)
+class Exercise:
+    """A mention in test code. Where the file imports the name under another, `imported` is that import."""
+
+    mention: Mention
+    routes: tuple[Route, ...]
+    imported: Mention | None = None
+
+
+@query
+def test_use(outline: Outline, names: str) -> list[Glance]:
+    data = outline.data
+    if origin(outline.path) is not Origin.TEST:
+        inline = _INLINE_TESTS.search(data)
+        data = data[inline.start() :] if inline else b""
+    words = names.split(EITHER)
+    if not (count := sum(len(whole_word(word).findall(data)) for word in words)):
+        return []
+    return [Glance(outline.path, count.bit_length(), len(outline.data).bit_length(), _is_titled(data, words[0]))]
+
+
+@query
+def word_presence(outline: Outline, word: str) -> list[bool]:
+    return [True] if outline.holds(word) else []
+
+
+@query
+def test_exercise(outline: Outline, names: str) -> list[Exercise]:
+    tests, found = _Tests(outline, fold(names.partition(EITHER)[0])), []
+    for word in names.split(EITHER):
+        mentions = outline.mentions(word)
+        pairs: list[tuple[Mention, Mention | None]] = [(mention, None) for mention in mentions]
+        for link in outline.imports if mentions else ():
+            if link.original == word != link.name:
+                imported = next((each for each in mentions if each.line == link.line), None)
+                pairs += [(mention, imported) for mention in outline.mentions(link.name) if imported]
+        for mention, imported in pairs:
+            if mention.in_test and mention.use is not Use.IMPORT:
+                found.append(Exercise(mention, tests.reaching(mention), imported))
+    return found
+
+
+@query
+def runnable_tests(outline: Outline, _: str) -> list[Runnable]:
+    found = (_runnable(outline, each) for each in outline.definitions if each.kind in (Kind.TEST, Kind.SUITE))
+    return [each for each in found if each]
+
+
+class _Tests:
+    def __init__(self, outline: Outline, subject: str) -> None:
+        self._outline, self._subject = outline, subject
+        self._runnables: dict[Definition, Runnable | None] = {}
+        self._routes: dict[Definition, tuple[Route, ...]] = {}
+
+    def reaching(self, mention: Mention) -> tuple[Route, ...]:
+        if test := self._around(mention):
+            return (Route(test),)
+        if (helper := mention.within) is None:
+            return ()
+        if helper not in self._routes:
+            routes: dict[Definition, Route] = {}
+            for route in sorted(self._through((helper,)), key=self._distance):
+                routes.setdefault(route.end.test, route)
+            self._routes[helper] = tuple(routes.values())[:_MAX_TESTS_A_HELPER]
+        return self._routes[helper]
+
+    def _distance(self, route: Route) -> tuple[bool, int]:
+        return self._subject not in fold(route.end.test.name), len(route.helpers)
+
+    def _through(self, helpers: tuple[Definition, ...]) -> Iterator[Route]:
+        helper = helpers[-1]
+        if not helper.is_callable or any(map(_SET_UP.search, (helper.name, *helper.marks))):
+            is_group = helper.kind in (Kind.CLASS, Kind.SUITE)
+            scope = (*helper.scope, helper.name) if is_group else helper.scope
+            members = (each for each in self._outline.definitions if each.kind is Kind.TEST and scope)
+            inside = (self._runnable(each) for each in members if each.scope[: len(scope)] == scope)
+            yield from (Route(each, helpers, is_shared=True) for each in inside if each)
+        if helper.kind in (Kind.SUITE, Kind.MODULE):
+            return
+        further: dict[Definition, None] = {}
+        for use in self._outline.mentions(helper.name):
+            is_other_class = helper.owner and use.within and not helper.is_callable and use.within.owner != helper.owner
+            if use.defines or is_other_class or not use.is_exact:
+                continue
+            if test := self._around(use):
+                yield Route(test, helpers)
+            elif use.within and use.within not in helpers and len(helpers) < _MAX_HELPERS_DEEP:
+                further[use.within] = None
+        for outer in list(further)[:_MAX_TESTS_A_HELPER]:
+            yield from self._through((*helpers, outer))
+
+    def _around(self, mention: Mention) -> Runnable | None:
+        around = self._outline.definitions_at(mention.within.at) if mention.within else ()
+        return next((self._runnable(each) for each in around if each.kind is Kind.TEST), None)
+
+    def _runnable(self, test: Definition) -> Runnable | None:
+        if test not in self._runnables:
+            self._runnables[test] = _runnable(self._outline, test)
+        return self._runnables[test]
+
+
+def _runnable(outline: Outline, test: Definition) -> Runnable | None:
+    target = target_of(outline, test)
+    return Runnable(test, target, ((test.last - test.first) // 16).bit_length()) if target else None
+
+
+def _is_titled(data: bytes, word: str) -> bool:
+    """Whether a line that seems to start a test has the word, in any style."""
+    squeezed, wanted, at = data.lower().translate(None, b"_-"), fold(word).encode(), -1
+    for _ in range(200):
+        if (at := squeezed.find(wanted, at + 1)) < 0:
+            break
+        if _TITLE.match(squeezed, squeezed.rfind(b"\n", 0, at) + 1, at + 1):
+            return True
+    return False
