@@ -11,9 +11,8 @@ from needle.domain.change import ChangeRequest, ChangeSummary, Refused, Verdict
 from needle.domain.model import UsageError, printable
 from needle.engine.repository import Repository
 from needle.lsp import changes
-from needle.lsp.actions import providers
 from needle.lsp.approval import tell
-from needle.lsp.previews import previewing, show_change
+from needle.lsp.previews import show_change
 from needle.lsp.server import NeedleServer, Params
 
 _UNSAVED = "Unsaved edits"
@@ -32,7 +31,7 @@ Command = Callable[[Repository, Target], Awaitable[object]]
 
 
 def register(server: NeedleServer) -> None:
-    providers(server).append(lambda repository, path, params: _actions(server, repository, path))
+    server.action_providers.append(lambda repository, path, params: _actions(server, repository, path))
 
     def command(name: str) -> Callable[[Command], None]:
         def add(handler: Command) -> None:
@@ -106,7 +105,7 @@ def _actions(server: NeedleServer, repository: Repository, path: str) -> Iterato
         yield action(f"Preview {change.status or 'unverified'} {label}", "preview", changeId=name)
         if change.status in (None, Verdict.INCONCLUSIVE, Verdict.REPAIRABLE):
             yield action(f"Verify {label}", "verify", changeId=name)
-        if change.shown and server not in previewing:
+        if change.shown and not server.options.get("previewsChanges"):
             if change.status == Verdict.VERIFIED:
                 yield action(f"Apply verified {label}", "apply", changeId=name, digest=change.shown)
             elif change.status == Verdict.INCONCLUSIVE:

@@ -13,23 +13,10 @@ from needle.settings.folders import cache_folder
 
 _PAGES_KEPT = 20
 
-# The servers whose client has a preview of its own.
-previewing: set[NeedleServer] = set()
-
-
-def register(server: NeedleServer) -> None:
-    also = server.protocol.fm.features.pop(types.INITIALIZE)  # pygls takes one handler for a method.
-
-    @server.feature(types.INITIALIZE)
-    def initialize(params: types.InitializeParams) -> None:
-        also(params)
-        if isinstance(options := params.initialization_options, dict) and options.get("previewsChanges"):
-            previewing.add(server)
-
 
 async def show_change(server: NeedleServer, repository: Repository, change_id: str) -> None:
     """A client that has a preview of its own opens that; any other is shown the diff as a file."""
-    if server in previewing:
+    if server.options.get("previewsChanges") is True:
         server.notify("needle/showChange", {"root": repository.root.as_uri(), "changeId": change_id})
         return
     preview = await server.run("Previewing the change", lambda job: repository.changes.preview(change_id))
