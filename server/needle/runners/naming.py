@@ -29,6 +29,8 @@ def _python(outline: Outline, test: Definition, around: list[Definition]) -> Tar
         return None
     if not around:
         return Target(test.path, (), test.name)
+    if "test" not in test.path.rpartition("/")[2] and "Test" not in f"{around[-1].name}{around[-1].bases}":
+        return None
     owner, passed = around[-1], set()
     while owner.name not in passed and (_ABSTRACT.search(owner.name) or not _is_collected(owner)):
         passed.add(owner.name)

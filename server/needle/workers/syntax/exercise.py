@@ -20,6 +20,8 @@ _INLINE_TESTS = re.compile(rb"#\[(cfg\((all\()?|\w+::)?test\b")
 _TITLE = re.compile(
     rb"\s*(?:(?:async |public |pub )*(?:def|fn|func|void|class|mod)\b|(?:it|describe|context|\w*test)\b\W)"
 )
+_MADE = r"\b(?:New(?=[A-Z]))?([A-Z]\w*)(?:<[\w, ]*>|::new|::default|\.new)?[({]"
+_LOWER = bytes(range(256)).lower()
 _SET_UP = re.compile(r"(?i)^(async)?_?set_?up|^@Before|autouse=True|^\[(\w*SetUp|TestInitialize)")
 
 
@@ -32,6 +34,10 @@ class Glance:
     size: int
     is_titled: bool
 
+    @property
+    def promise(self) -> float:
+        return 3 * self.is_titled + min(self.count, 4) / 2 - self.size / 4
+
 
 @dataclass(frozen=True)
 class Runnable:
@@ -42,20 +48,28 @@ class Runnable:
 
 @dataclass(frozen=True)
 class Route:
-    """A test, and the helpers between a mention and it. With `is_shared`, the last step is set-up for many."""
+    """A test, and the helpers between a mention and it. With `is_shared`, the last step is set-up for many.
+
+    `echoes` is how often the test has the name in any form, in bits.
+    """
 
     end: Runnable
     helpers: tuple[Definition, ...] = ()
     is_shared: bool = False
+    echoes: int = 0
 
 
 @dataclass(frozen=True)
 class Exercise:
-    """A mention in test code. Where the file imports the name under another, `imported` is that import."""
+    """A mention in test code. Where the file imports the name under another, `imported` is that import.
+
+    `maker` is the class that its receiver was made from.
+    """
 
     mention: Mention
     routes: tuple[Route, ...]
-    imported: Mention | None = None
+    imported: Mention | None
+    maker: str
 
 
 @query
@@ -87,7 +101,7 @@ def test_exercise(outline: Outline, names: str) -> list[Exercise]:
                 pairs += [(mention, imported) for mention in outline.mentions(link.name) if imported]
         for mention, imported in pairs:
             if mention.in_test and mention.use is not Use.IMPORT:
-                found.append(Exercise(mention, tests.reaching(mention), imported))
+                found.append(Exercise(mention, tests.reaching(mention), imported, _maker(outline, mention)))
     return found
 
 
@@ -105,7 +119,8 @@ class _Tests:
 
     def reaching(self, mention: Mention) -> tuple[Route, ...]:
         if test := self._around(mention):
-            return (Route(test),)
+            text = _squeezed(self._outline.data[test.test.start : test.test.end])
+            return (Route(test, echoes=text.count(self._subject.encode()).bit_length()),)
         if (helper := mention.within) is None:
             return ()
         if helper not in self._routes:
@@ -157,10 +172,28 @@ def _runnable(outline: Outline, test: Definition) -> Runnable | None:
 
 def _is_titled(data: bytes, word: str) -> bool:
     """Whether a line that seems to start a test has the word, in any style."""
-    squeezed, wanted, at = data.lower().translate(None, b"_-"), fold(word).encode(), -1
+    squeezed, wanted, at = _squeezed(data), fold(word).encode(), -1
     for _ in range(200):
         if (at := squeezed.find(wanted, at + 1)) < 0:
             break
         if _TITLE.match(squeezed, squeezed.rfind(b"\n", 0, at) + 1, at + 1):
             return True
     return False
+
+
+def _squeezed(data: bytes) -> bytes:
+    return data.translate(_LOWER, b"_-")
+
+
+def _maker(outline: Outline, mention: Mention) -> str:
+    """From `Cart().total`, `cart = new Cart(`, `Cart cart =` and the like."""
+    receiver, name = re.escape(mention.receiver), re.escape(mention.name)
+    if made := re.search(rf"{_MADE}[^()]*\)\)?\.{name}\b", mention.text):
+        return made[1]
+    if not mention.receiver.isidentifier() or not mention.within:
+        return ""
+    before = outline.data[max(mention.within.start, mention.extent[0] - 4000) : mention.extent[0]].decode(
+        errors="replace"
+    )
+    bindings = list(re.finditer(rf"{receiver}(?<!\w{receiver}) ?:?= *(?:new |&)?(?:\w+\.)*(?:{_MADE})?", before))
+    return (bindings[-1][1] or "") if bindings else ""
