@@ -122,6 +122,16 @@ def test_the_preview_of_any_change_gives_that_change_again(before, after):
             assert results(from_diff(root, diff.decode(errors="surrogateescape"))) == {"x y": after}
 
 
+@given(*[st.lists(st.sampled_from([b"a", b"\n", b"\r\n", b"\r", b"\xe9"])).map(b"".join)] * 2)
+def test_an_edit_inside_a_line_changes_no_other_byte(head, tail):
+    with tempfile.TemporaryDirectory() as folder:
+        root = tree(Path(folder), {"x": head + b"\nold\r\n" + tail})
+        expected = {"x": head + b"\nnew\r\n" + tail}
+        line = head.count(b"\n") + 2
+        assert results(from_edits(root, [Edit(path="x", old="old", new="new")])) == expected
+        assert results(from_diff(root, f"--- a/x\n+++ b/x\n@@ -{line} +{line} @@\n-old\n+new\n")) == expected
+
+
 def creation(path, header=""):
     return f"{header}--- /dev/null\n+++ b/{path}\n@@ -0,0 +1 @@\n+x\n"
 
@@ -134,6 +144,7 @@ def creation(path, header=""):
         (DIFF.replace(" one", "one"), "line 4 of the diff"),
         (DIFF.replace("-1,3 +1,3", "..."), "needs line numbers"),
         (HUNK, "needs the --- and \\+\\+\\+ lines"),
+        ("--- a/src/x.py\n+++ b/src/x.py\n@@ -2 +2,2 @@\n two\n+three\n", "holds this patch already"),
         ("Looks good to me", "not a unified diff"),
         (DIFF.replace("+2", "+two"), "changes nothing"),
         (creation("src/x.py"), "src/x.py: already exists"),

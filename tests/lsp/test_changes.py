@@ -118,3 +118,15 @@ async def test_failing_tests_are_diagnostics_until_a_later_attempt(shop):
             await client.call("needle/verifyChange", changeId=change["changeId"])
             shown = [diagnostic.message for each in client.diagnostics.values() for diagnostic in each]
             assert ["test_total" in message for message in shown] == [True] * count
+
+
+async def test_another_process_sees_the_unsaved_edits_of_a_living_editor(shop):
+    change, file = prepare(shop, edits=HARMLESS), shop.root / "shop/cart.py"
+    command = ("change", "apply", change.id, "--digest", change.digest, "--override")
+    async with client_of(shop) as client:
+        client.open(file)
+        client.type(file, 0, 0, "# typed\n")
+        while not list(shop.repository.changes.buffers.everywhere()):
+            await asyncio.sleep(0.02)
+        assert "shop/cart.py: it has unsaved edits" in shop.cli(*command).stderr
+    assert shop.cli(*command).returncode == 0

@@ -1,8 +1,10 @@
 """What stands in the way of writing a change, or of taking it back."""
 
-from needle.changes.endings import as_saved
+from needle.changes.buffers import Buffers
+from needle.changes.endings import READINGS
 from needle.changes.paths import read_content, refusal
-from needle.domain.change import Change, FileChange, Refused, Verdict
+from needle.domain.change import Change, Refused, Verdict
+from needle.source.files import as_typed, digest
 from needle.source.tree import Tree
 
 
@@ -23,12 +25,11 @@ def check_disk(tree: Tree, change: Change) -> None:
             raise refusal(file.path, "it has changed on disk since the change was prepared; prepare it again")
 
 
-def check_apply(tree: Tree, change: Change, digest: str, *, override: bool) -> None:
-    if digest != change.digest:
+def check_apply(tree: Tree, buffers: Buffers, change: Change, previewed: str, *, override: bool) -> None:
+    if previewed != change.digest:
         raise Refused(f"digest: change {change.id} is not what was previewed; preview it again")
     check_disk(tree, change)
-    for file in change.files:
-        _check_buffer(tree, file)
+    _check_buffers(buffers, change)
     if (verification := change.verification) is None or verification.status == Verdict.VERIFIED:
         return
     reason = verification.findings[0] if verification.findings else ""
@@ -38,18 +39,20 @@ def check_apply(tree: Tree, change: Change, digest: str, *, override: bool) -> N
         raise Refused(f"change {change.id} is inconclusive: verify it again, or apply it with override. {reason}")
 
 
-def check_undo(tree: Tree, change: Change) -> None:
+def check_undo(tree: Tree, buffers: Buffers, change: Change) -> None:
     if change.state != "applied":
         raise Refused(f"change {change.id} is not applied, so there is nothing to undo")
     for file in change.files:
         if read_content(tree.root, file.path).data not in (file.after, file.before):
             raise refusal(file.path, "it has been edited since the change was applied, so nothing was undone")
-        _check_buffer(tree, file)
+    _check_buffers(buffers, change)
 
 
-def _check_buffer(tree: Tree, file: FileChange) -> None:
+def _check_buffers(buffers: Buffers, change: Change) -> None:
     """A buffer that equals either side of the change holds no edit that could be lost."""
-    buffer = tree.unsaved().get(file.path)
-    sides = [side for side in (file.before, file.after) if side is not None]
-    if buffer is not None and all(as_saved(side, buffer) != side for side in sides):
-        raise refusal(file.path, "it has unsaved edits; revert them, or save them and prepare the change again")
+    files = {file.path: file for file in change.files}
+    for path, unsaved in buffers.everywhere():
+        if file := files.get(path):
+            sides = [as_typed(side) for side in (file.before, file.after) if side is not None]
+            if all(digest(side.decode(code, "replace").encode()) != unsaved for side in sides for code in READINGS):
+                raise refusal(path, "it has unsaved edits in an editor; revert them, or save and prepare again")

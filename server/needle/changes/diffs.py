@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from needle.changes.endings import keep_endings
+from needle.changes.endings import keep_endings, lines_of
 from needle.changes.hunks import Section, prefix_depth
 from needle.changes.paths import Content, refusal, with_executable
 from needle.domain.change import FileChange, Refused
@@ -34,7 +34,7 @@ class Patch:
     def __init__(self, scratch: Path, sections: list[Section]) -> None:
         self._scratch = scratch
         self._sections = sections
-        self._command = ("apply", f"-p{prefix_depth(sections)}", "--unidiff-zero", "--whitespace=nowarn")
+        self._command = ("apply", f"-p{prefix_depth(sections)}", "--whitespace=nowarn")
         self._text = b"".join(section.text for section in sections)
         new, old = self._names(), self._names("--reverse")[::-1]
         if not len(old) == len(new) == len(sections):
@@ -54,7 +54,10 @@ class Patch:
             (file := self._scratch / path).parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(form.plain)
             file.chmod(before[path].mode | 0o600)
-        _git(self._scratch, *self._command, stdin=self._text)
+        if self._is_applied_already():
+            raise refusal(self.moves[0][1], "it holds this patch already")
+        # With this option, a hunk that lacks context on one side need not lie at an end of its file.
+        _git(self._scratch, *self._command, "--unidiff-zero", stdin=self._text)
         sources, after = {new: old for old, new in self.moves if old != new}, {}
         for path in before:
             source, file = sources.get(path, path), self._scratch / path
@@ -64,6 +67,15 @@ class Patch:
             data = forms[source].restore(file.read_bytes()) if source in forms else file.read_bytes()
             after[path] = Content(data, with_executable(before[source].mode, bool(file.stat().st_mode & 0o100)))
         return after
+
+    def _is_applied_already(self) -> bool:
+        """Lines that a patch adds at an end of a file would otherwise be added again."""
+
+        def fits(*options: str) -> bool:
+            return git(self._scratch, *_SETTINGS, *self._command, "--check", *options, stdin=self._text).returncode == 0
+
+        has_context = any(line[:1] == b" " for section in self._sections for line in section.hunks)
+        return has_context and not fits() and fits("--reverse")
 
     def _names(self, *options: str) -> list[str]:
         rows = _git(self._scratch, *self._command, "--numstat", "-z", *options, stdin=self._text).split(b"\0")[:-1]
@@ -84,7 +96,7 @@ class _Form:
 
     def restore(self, plain: bytes) -> bytes:
         data = plain.removesuffix(b"\n") if self._open else plain
-        return self._mark + (keep_endings(self._saved, data) if self._crlf else data)
+        return self._mark + (keep_endings(lines_of(self._saved), data) if self._crlf else data)
 
 
 def unified_diff(files: Sequence[FileChange]) -> bytes:

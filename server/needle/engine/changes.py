@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 
 from needle.changes import admission, conflicts
+from needle.changes.buffers import Buffers
 from needle.changes.durable import storing
 from needle.changes.journal import Journal
 from needle.changes.preview import preview_of
@@ -44,6 +45,7 @@ class Changes:
         self._ledger = ledger
         with storing():
             self._store = ChangeStore(ledger.folder)
+        self.buffers = Buffers(tree, ledger.folder.with_suffix(".buffers"))
         self._journal = Journal(tree.root, ledger.journal, self._store)
 
     def prepare(self, request: ChangeRequest, job: Job) -> Change:
@@ -97,24 +99,20 @@ class Changes:
             self._store.put(self.get(change_id).replace(shown=digest))
 
     def apply(self, change_id: str, digest: str, job: Job, *, override: bool = False, ask: Ask = None) -> Change:
-        change = self._unapplied(change_id)
-        conflicts.check_apply(self._tree, change, digest, override=override)
-        if not self._has_current_verdict(change):
-            job.report("Verifying against the files as they are now")
-            unverified = change.replace(verification_attempts=change.verification_attempts + 1)
-            change = self._record(
-                change, lambda: unverified.replace(verification=self.check(change.intent, change.files, job, ask))
-            )
-            if not override and not self._has_current_verdict(change):
-                raise Refused("other files changed while the tests ran: apply again once they are still")
-        job.check()
-        with self._writing():
-            change = self._unapplied(change.id)
-            conflicts.check_apply(self._tree, change, digest, override=override)
-            emptied = folders_of(file.path for file in change.files if file.after is None)
-            change = self._journal.commit(change.replace(state="applied", applied=time.time()), change.files, emptied)
-            self._store.trim()
-        return change
+        """Unless the verdict is for the other files as they are now, the tests run again first."""
+        for verified in (False, True):
+            with self._writing():
+                change = self._unapplied(change_id)
+                conflicts.check_apply(self._tree, self.buffers, change, digest, override=override)
+                if (verified and override) or self._has_current_verdict(change):
+                    job.check()
+                    emptied = folders_of(file.path for file in change.files if file.after is None)
+                    self._store.trim()
+                    applied = change.replace(state="applied", applied=time.time())
+                    return self._journal.commit(applied, change.files, emptied)
+            if not verified:
+                self._test_again(change, job, ask)
+        raise Refused("other files changed while the tests ran: apply again once they are still")
 
     def undo(self, change_id: str | None = None) -> Change:
         """Take back a change, by default the one last applied."""
@@ -123,7 +121,7 @@ class Changes:
             if change_id is None and not applied:
                 raise Refused("no change has been applied here, so there is none to undo")
             change = self.get(applied[max(applied)] if change_id is None else change_id)
-            conflicts.check_undo(self._tree, change)
+            conflicts.check_undo(self._tree, self.buffers, change)
             files = [file.reversed() for file in change.files]
             return self._journal.commit(change.replace(state="undone"), files, change.made_folders)
 
@@ -149,6 +147,12 @@ class Changes:
     def _judge(self, change: Change, check: Callable[[Files], Verification], job: Job) -> Change:
         """The change with its verdict."""
         return change.replace(verification=check(change.files), verification_attempts=change.verification_attempts + 1)
+
+    def _test_again(self, change: Change, job: Job, ask: Ask) -> None:
+        """No model is asked, so the patch stays the one that was previewed."""
+        job.report("Verifying against the files as they are now")
+        counted = change.replace(verification_attempts=change.verification_attempts + 1)
+        self._record(change, lambda: counted.replace(verification=self.check(change.intent, change.files, job, ask)))
 
     def _record(self, change: Change, judge: Callable[[], Change]) -> Change:
         """Store a verdict with the surroundings that it holds for. No lock is held while tests run."""

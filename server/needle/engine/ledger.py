@@ -2,12 +2,14 @@
 
 import contextlib
 import os
+import queue
 import threading
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from needle.domain.model import UsageError
 from needle.settings.folders import data_folder
 from needle.source.files import digest
 from needle.source.watcher import Watcher
@@ -26,8 +28,10 @@ class Ledger:
         self._root = root
         self._on_change = on_change
         self._seen: int | None = None
+        self._watching = False
         self._lock = threading.Lock()
         self._stopped = threading.Event()
+        self._chores: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
 
     @cached_property
     def folder(self) -> Path:
@@ -64,10 +68,19 @@ class Ledger:
         self._on_change()
 
     def start(self) -> None:
-        threading.Thread(target=self._listen, daemon=True).start()
+        for loop in (self._listen, self._work):
+            threading.Thread(target=loop, daemon=True).start()
+
+    def soon(self, chore: Callable[[], None]) -> None:
+        """Do it in the background. Of the chores that wait, only the last is done."""
+        self._chores.put(chore)
 
     def stop(self) -> None:
         self._stopped.set()
+        self._chores.put(None)
+        if self._watching:
+            with contextlib.suppress(OSError):
+                (self.folder / "wake").write_bytes(b"")  # Only an event ends the listener's wait.
 
     def _stamp(self) -> int | None:
         try:
@@ -75,14 +88,21 @@ class Ledger:
         except OSError:
             return None
 
+    def _work(self) -> None:
+        while chore := self._chores.get():
+            if self._chores.empty():
+                with contextlib.suppress(UsageError):
+                    chore()
+
     def _listen(self) -> None:
         with contextlib.suppress(OSError):
             self.folder.mkdir(mode=0o700, exist_ok=True)
             if watcher := Watcher.open(self.folder):
                 with contextlib.closing(watcher):
                     watcher.add("")
+                    self._watching = True
                     self.reload()
-                    while watcher.wait() and not self._stopped.is_set() and not watcher.drain().lost:
+                    while not self._stopped.is_set() and watcher.wait() and not watcher.drain().lost:
                         self.reload()
         while not self._stopped.is_set():
             self.reload()

@@ -83,8 +83,11 @@ class Repository:
 
     def set_buffer(self, path: str, text: str | None) -> None:
         """An editor's text for a file; None once it is saved or closed."""
+        had_edits = bool(self.tree.unsaved())
         self.tree.set_buffer(path, text)
         self._upkeep.stir()
+        if had_edits or self.tree.unsaved():
+            self.ledger.soon(lambda: self.changes.buffers.publish())
 
     def status(self) -> Status:
         counts, (fresh, stale) = self._tally.counts, self._book.counts()
