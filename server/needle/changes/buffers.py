@@ -2,6 +2,7 @@
 
 import contextlib
 import secrets
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -24,10 +25,13 @@ class Buffers:
         self._tree = tree
         self._file = folder / f"{secrets.token_hex(6)}.unsaved"
         self._lock = _lock_of(self._file)
+        self._turn = threading.Lock()
+        self._closed = False
 
-    def publish(self) -> None:
-        with contextlib.suppress(OSError):
-            if digests := self._own():
+    def publish(self, *, closing: bool = False) -> None:
+        with self._turn, contextlib.suppress(OSError):
+            self._closed |= closing
+            if not self._closed and (digests := self._own()):
                 self._file.parent.mkdir(mode=0o700, exist_ok=True)
                 if not self._lock.is_locked:
                     self._lock.acquire()

@@ -110,5 +110,7 @@ class Repository:
     def close(self) -> None:
         self._upkeep.stop()
         self.ledger.stop()
+        if self.tree.unsaved():
+            self.changes.buffers.publish(closing=True)
         self.tree.tracker.close()
         self._tally.save(self._book.store)
