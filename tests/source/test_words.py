@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from needle.domain.proof import Words
-from needle.source.words import WordIndex, matcher, parts
+from needle.source.words import LARGE_BYTES, WordIndex, matcher, parts
 
 PIECES = st.sampled_from(["no", "No", "NO", "n", "N", "vcs", "Vcs", "V", "_", "-", " ", "1", "é", "🎉", '"', "*"])
 TEXT = st.lists(PIECES, max_size=12).map("".join)
@@ -34,7 +34,8 @@ def test_a_loose_spelling_begins_parts(text, word):
 @settings(max_examples=300)
 @given(st.lists(TEXT, max_size=8), st.lists(SPELLING, max_size=2), st.booleans())
 def test_the_index_hides_no_match(texts, spellings, loose):
-    files, index = {str(number): text.encode() for number, text in enumerate(texts)}, WordIndex()
+    files = {str(number): text.encode().ljust(number % 2 * (LARGE_BYTES + 1)) for number, text in enumerate(texts)}
+    index = WordIndex()
     index.add(files)
     words = Words(spellings=tuple(spellings), loose=loose)
     assert {path for path, data in files.items() if matcher(words)(data)} <= set(index.candidates(words))

@@ -44,6 +44,7 @@ def main() -> NoReturn:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         status = 141
+    gc.freeze()  # Nothing needs collecting on the way out.
     sys.exit(status)
 
 

@@ -9,7 +9,11 @@ from needle.domain.proof import Words
 
 _WORD_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
 _BLANK_OTHERS = bytes(byte if byte in _WORD_BYTES else 32 for byte in range(256))
+_BLANK_SEPARATORS = _BLANK_OTHERS.replace(b"_", b" ")
 _PART = re.compile(rb"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
+
+LARGE_BYTES = 200_000
+_LARGE = b"_large_"
 
 
 def tokens(data: bytes) -> list[bytes]:
@@ -77,8 +81,10 @@ class WordIndex:
         for path, data in files.items():
             self._added += 1
             self._paths[self._added], self._rows[path] = path, self._added
-            whole = b" ".join(set(tokens(data)))
-            text = b" ".join([whole, *set(_PART.findall(whole))]).decode()
+            # A large file is mostly a generated table of unique names, so only their parts are kept.
+            whole = _LARGE if len(data) > LARGE_BYTES else b" ".join(set(tokens(data)))
+            pieces = set((data if len(data) > LARGE_BYTES else whole).translate(_BLANK_SEPARATORS).split())
+            text = b" ".join([whole, *set(_PART.findall(b" ".join(pieces)))]).decode()
             self._database.execute("INSERT INTO words(rowid, text) VALUES (?, ?)", (self._added, text))
         self._database.execute("COMMIT")
 
@@ -86,12 +92,18 @@ class WordIndex:
         self._paths.pop(self._rows.pop(path, 0), None)
 
     def candidates(self, words: Words) -> list[str]:
-        split, suffix = (parts, "*") if words.loose else (tokens, "")
-        groups = [split(spelling.encode()) for spelling in words.spellings]
-        if not groups or not all(groups):
+        spellings = [spelling.encode() for spelling in words.spellings]
+        if not spellings or not all(map(parts, spellings)):
             return list(self._rows)
-        query = " OR ".join(
-            "(" + " AND ".join(f'"{term.decode()}"{suffix}' for term in group) + ")" for group in groups
-        )
+        if words.loose:
+            groups = [_all_of(parts(spelling), "*") for spelling in spellings]
+        else:
+            groups = [_all_of(tokens(spelling)) for spelling in spellings]
+            groups += [_all_of([_LARGE, *parts(spelling)]) for spelling in spellings]
+        query = " OR ".join(groups)
         rows = self._database.execute("SELECT rowid FROM words WHERE words MATCH ?", (query,))
         return [self._paths[row] for (row,) in rows if row in self._paths]
+
+
+def _all_of(terms: list[bytes], suffix: str = "") -> str:
+    return "(" + " AND ".join(f'"{term.decode()}"{suffix}' for term in terms) + ")"
