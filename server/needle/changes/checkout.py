@@ -19,8 +19,11 @@ from needle.source.files import Unreadable, digest, read_disk
 from needle.source.listing import Listing, folders_of
 
 # All else that git ignores stays out, because that is where secrets are kept.
-_LENT = re.compile(r"node_modules|vendor|\.?venv.*|\.?env|.+\.egg-info")
-_BUILT = re.compile(r".+\.(so|pyd|dylib|node|mo)|_?version\.py|.+_pb2(_grpc)?\.py|.+\.pb\.go|Cargo\.lock")
+_WANTED = re.compile(
+    r"node_modules|vendor|.+\.egg-info|(?P<environment>\.?venv.*|\.?env)"
+    r"|(?P<built>.+(\.(so|pyd|dylib|node|mo|pb\.go)|_pb2(_grpc)?\.py)|_?version\.py|Cargo\.lock)"
+)
+_PROGRAMS = "/Scripts" if os.name == "nt" else "/bin"
 _SECOND = 1_000_000_000
 
 
@@ -104,18 +107,14 @@ class Checkout:
             real.add(folder)
             with contextlib.suppress(OSError):
                 for name in os.listdir(self._source + folder):
-                    if (path := f"{folder}/{name}" if folder else name) in paths:
-                        continue
-                    if _BUILT.fullmatch(name):
-                        paths.add(path)
-                    elif _LENT.fullmatch(name) and self._is_dependency(path):
-                        lent.append(path)
-        paths = {path for path in paths if path.rpartition("/")[0] in real} | self._base.keys()
+                    if wanted := _WANTED.fullmatch(name):
+                        path = f"{folder}/{name}" if folder else name
+                        if wanted["built"]:
+                            paths.add(path)
+                        elif os.path.isdir(self._source + path + (_PROGRAMS if wanted["environment"] else "")):
+                            lent.append(path)
+        paths = {path for path in paths if path.rpartition("/")[0] in real}.difference(lent) | self._base.keys()
         return paths, sorted(set(lent) - folders_of(paths))
-
-    def _is_dependency(self, path: str) -> bool:
-        is_environment = path.endswith("env") or "venv" in path.rpartition("/")[2]
-        return os.path.isdir(self._source + path + ("/Scripts" if os.name == "nt" else "/bin") * is_environment)
 
     def _is_on_disk(self, file: FileChange) -> bool:
         try:

@@ -1,15 +1,47 @@
-"""From a patch to a verdict."""
+"""From a patch to a verdict: what is needed before any test may run."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
+from needle.changes.checkout import checkout
+from needle.changes.judgement import Judgement
+from needle.changes.plan import Plan
+from needle.changes.reach import Reach
+from needle.changes.trial import Trial
 from needle.domain.change import FileChange, Intent, Permission, Verdict, Verification
 from needle.domain.job import Job
+from needle.runners.sandbox import sandbox_fault
 from needle.source.tree import Tree
-from needle.workers.pool import Pool
+from needle.workers.pool import Pool, WorkerFailed
+
+_NO_RUNNER = "No test runner was found: set `test_command` in needle.toml."
+_UNTRUSTED = "No test was run, because this repository is not trusted: run `needle trust` in it."
 
 
 def verify(
     tree: Tree, pool: Pool, files: Sequence[FileChange], intent: Intent, permit: Callable[[Permission], bool], job: Job
 ) -> Verification:
     """Test the `after` side of the files against the `before` side. Nothing runs until `permit` agrees."""
-    return Verification(status=Verdict.INCONCLUSIVE, findings=("No test has run.",))
+    job.report("Finding the tests that reach the change")
+    pool.start()
+    tree.refresh()
+    fault, plan = sandbox_fault(), Plan(tree.root, tree.tracker.paths, files)
+    request = "\n".join((intent.task, *intent.acceptance_criteria))
+    with ThreadPoolExecutor(1) as aside:
+        studied = aside.submit(pool.run, tree, "needle.changes.reach:study", files, request, plan.scripts(), job=job)
+        with checkout(tree.root, job, files, isolated=fault is None) as copy:
+            try:
+                reach: Reach = studied.result()
+            except WorkerFailed as error:
+                return _inconclusive(f"The patch could not be read: {error}.")
+            judgement = Judgement(Trial(copy, plan, files, job), plan, reach, files, intent)
+            if not judgement.commands:
+                return _inconclusive(_NO_RUNNER if reach.tests is None else judgement.unreached)
+            commands = tuple(command.argv for command in judgement.commands)
+            if not permit(Permission(root=str(tree.root), commands=commands, sandboxed=fault is None)):
+                return _inconclusive(f"No test was run. {fault}" if fault else _UNTRUSTED)
+            return judgement.decide()
+
+
+def _inconclusive(reason: str) -> Verification:
+    return Verification(status=Verdict.INCONCLUSIVE, findings=(reason,))

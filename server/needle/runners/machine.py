@@ -26,13 +26,14 @@ _MANAGERS = (
     ("VOLTA_HOME", "~/.volta", "bin layout.v* tools"),
     ("ASDF_DATA_DIR", "~/.asdf", "bin installs lib plugins shims"),
     ("MISE_DATA_DIR", "~/.local/share/mise", "installs shims"),
+    ("PYTHONUSERBASE", "~/.local", "lib/python*"),
     ("GOPATH", "~/go", "pkg/mod"),
     ("GOMODCACHE", "", "."),
     ("GOROOT", "", "."),
     ("JAVA_HOME", "", "."),
 )
 _INSTALLED = ("bin", "include", "lib", "lib64", "libexec", "pyvenv.cfg")
-_INTERPRETERS = ("python3", "node", "go", "java", "ruby")
+_INTERPRETERS = ("python3", "pytest", "node", "go", "java", "ruby")
 _PASSED = re.compile(r"PATH|LANG|LC_\w+|TZ|(PYENV|RBENV)_VERSION|RUSTUP_TOOLCHAIN|SYSTEMROOT|PATHEXT|COMSPEC")
 _FIXED = {
     "CI": "true",
@@ -66,6 +67,7 @@ def visible_paths(environment: Mapping[str, str], programs: Iterable[Path]) -> l
     paths += [folder for folder in search if folder.name in ("bin", "sbin", "shims")]
     for program in (*programs, *(Path(found) for name in _INTERPRETERS if (found := shutil.which(name)))):
         paths += _installation(program)
+    paths += [package for folder in set(paths) if folder.name == "lib" for package in _linked_packages(folder)]
     # Cargo finds its offline registry through this file, which may also hold a login.
     settings = Path(environment.get("CARGO_HOME", ""), "config.toml")
     if not re.search(r"token|password|@|\[env", _text(settings)):
@@ -90,6 +92,17 @@ def _installation(program: Path) -> Iterator[Path]:
             program = Path(home[1].strip(), "python3")
         else:
             return
+
+
+def _linked_packages(library: Path) -> Iterator[Path]:
+    """The packages elsewhere that a Python environment imports, without the rest of their projects."""
+    for pattern in ("*.pth", "__editable__*.py"):
+        for file in library.glob(f"python*/site-packages/{pattern}"):
+            for name in re.findall(r"""(?:^|(?<=["']))/[^"'\n\0]+""", _text(file), re.MULTILINE):
+                if name.endswith("-packages") or os.path.isfile(f"{name}/__init__.py"):
+                    yield Path(name)
+                else:
+                    yield from (Path(marker).parent for marker in glob.glob(f"{glob.escape(name)}/*/__init__.py"))
 
 
 def _text(path: Path) -> str:

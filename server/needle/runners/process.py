@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -39,12 +39,13 @@ class Completed:
 
 
 class _Output:
-    def __init__(self, stream: IO[bytes], kept_bytes: int, watch: Callable[[bytes], None]) -> None:
+    def __init__(self, stream: IO[bytes], kept_bytes: int, until: bytes | None) -> None:
         self.size = 0
+        self.is_enough = False
         self.last = time.monotonic()
         self._half = kept_bytes // 2
         self._head, self._tail = bytearray(), bytearray()
-        self.reader = threading.Thread(target=self._read, args=(stream, watch), daemon=True)
+        self.reader = threading.Thread(target=self._read, args=(stream, until), daemon=True)
         self.reader.start()
 
     def text(self) -> str:
@@ -52,7 +53,7 @@ class _Output:
         gap = f"\n[{left_out:,} bytes left out]\n".encode() if left_out else b""
         return (self._head + gap + self._tail).decode(errors="replace")
 
-    def _read(self, stream: IO[bytes], watch: Callable[[bytes], None]) -> None:
+    def _read(self, stream: IO[bytes], until: bytes | None) -> None:
         with stream:
             while chunk := stream.read(1 << 16):
                 room = self._half - len(self._head)
@@ -60,7 +61,7 @@ class _Output:
                 self._tail += chunk[room:]
                 del self._tail[: -self._half]
                 self.size, self.last = self.size + len(chunk), time.monotonic()
-                watch(chunk)
+                self.is_enough |= until is not None and until in chunk
 
 
 def run_bounded(
@@ -69,9 +70,9 @@ def run_bounded(
     environment: Mapping[str, str],
     limits: Limits,
     job: Job,
-    watch: Callable[[bytes], None] = lambda chunk: None,
+    until: bytes | None = None,
 ) -> Completed:
-    """Run with nothing to read on standard input. `watch` sees the output as it comes, on another thread."""
+    """Run with nothing to read on standard input. Once it prints `until`, it need not finish."""
     command = list(argv) if sys.platform == "win32" else ["/bin/sh", "-c", _TETHER, "needle", *argv]
     try:
         process = subprocess.Popen(
@@ -87,12 +88,17 @@ def run_bounded(
     except (OSError, ValueError) as error:
         return Completed(127, f"{argv[0]}: {error}")
     assert process.stdout
-    output, stopped = _Output(process.stdout, limits.kept_bytes, watch), None
+    output, stopped = _Output(process.stdout, limits.kept_bytes, until), None
     deadline, ended = time.monotonic() + limits.seconds, threading.Event()
-    threading.Thread(target=lambda: (process.wait(), ended.set()), daemon=True).start()  # type: ignore[func-returns-value]
+
+    def await_end() -> None:
+        process.wait()
+        ended.set()
+
+    threading.Thread(target=await_end, daemon=True).start()
     try:
         with job.stopping(ended.set):
-            while not stopped and not ended.wait(0.1):
+            while not stopped and not output.is_enough and not ended.wait(0.1):
                 if output.size > MAX_OUTPUT_BYTES:
                     stopped = f"it printed more than {MAX_OUTPUT_BYTES >> 20} MiB"
                 elif time.monotonic() > deadline:

@@ -5,7 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -79,6 +79,9 @@ class Sandbox:
         """The path of the copy, as a command sees it."""
         return self.root if self.isolated else self.copy
 
+    def clear_reports(self) -> None:
+        shutil.rmtree(self.reports, ignore_errors=True)
+
     def run(
         self,
         argv: Sequence[str],
@@ -88,7 +91,7 @@ class Sandbox:
         limits: Limits = Limits(),  # noqa: B008
         variables: Mapping[str, str] | None = None,
         keep_builds: bool = False,
-        watch: Callable[[bytes], None] = lambda chunk: None,
+        until: bytes | None = None,
     ) -> Completed:
         """`keep_builds` is only for the unpatched tree: no patch may write what a later run reads."""
         for name in ("reports", "home", "upper", "work"):
@@ -112,14 +115,14 @@ class Sandbox:
             for path in self._lendable():
                 if not os.path.lexists(self.copy / path):
                     (self.copy / path).symlink_to(self.root / path, target_is_directory=True)
-            return run_bounded(command, self.copy / cwd, environment, limits, job, watch)
+            return run_bounded(command, self.copy / cwd, environment, limits, job, until)
         program = self.root / cwd / argv[0] if "/" in argv[0] else Path(shutil.which(argv[0]) or "")
         mounts = self._mounts(environment, Path(os.path.normpath(program)), keep_builds)
         # The shell reports a missing program by its usual status. The limit is half of the memory, in KiB.
         memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 11
         start = ["/bin/sh", "-c", f'ulimit -d {memory} 2>/dev/null; exec "$@"', "needle"]
         bwrap = [shutil.which("bwrap") or "bwrap", *_ISOLATION, *mounts, "--chdir", str(self.root / cwd)]
-        return run_bounded([*bwrap, *start, *command], self.scratch, environment, limits, job, watch)
+        return run_bounded([*bwrap, *start, *command], self.scratch, environment, limits, job, until)
 
     def _mounts(self, environment: Mapping[str, str], program: Path, keep_builds: bool) -> list[str]:
         lent = self._lendable()

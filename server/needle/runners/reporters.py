@@ -1,0 +1,103 @@
+"""How each runner is made to report on every test, and one run of a command read in that way."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+
+from needle.domain.job import Job
+from needle.runners import results
+from needle.runners.commands import CUSTOM, Command
+from needle.runners.process import Completed, Limits
+from needle.runners.results import Case
+from needle.runners.sandbox import REPORTS, Sandbox
+from needle.source.files import Unreadable, read_disk
+
+_REPORT = f"{REPORTS}/report"
+_ESCAPES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|\r")
+
+
+@dataclass(frozen=True)
+class Reporter:
+    """`options` go after the argument `after`, or last. A report without a match for `end` was cut short."""
+
+    read: Callable[[str], Iterator[Case]]
+    options: tuple[str, ...]
+    end: str
+    after: str | None = None
+    compiles: bool = False
+    bail: tuple[str, ...] = ()
+
+
+_RAN = r"(?m)^Ran \d+ tests? in "
+_PYTEST = ("-o", "junit_family=xunit1", "--tb=short", "--maxfail=0", "--continue-on-collection-errors")
+REPORTERS = {
+    "pytest": Reporter(results.junit, (f"--junitxml={_REPORT}", *_PYTEST), "</testsuites>", bail=("--maxfail=1",)),
+    "unittest": Reporter(results.unittest, ("-v",), _RAN),
+    "django": Reporter(results.unittest, ("-v", "2"), _RAN),
+    "cargo": Reporter(results.cargo, ("--no-fail-fast",), "test result: ", after="test", compiles=True),
+    "go": Reporter(results.go, ("-json", "-count=1"), "", after="test", compiles=True),
+    "jest": Reporter(results.jest, ("--json", f"--outputFile={_REPORT}"), "testResults"),
+    "vitest": Reporter(results.jest, ("--reporter=dot", "--reporter=json", f"--outputFile={_REPORT}"), "testResults"),
+    "mocha": Reporter(results.mocha, ("--reporter", "json-stream"), r'\["end",'),
+    "node:test": Reporter(results.tap, ("--test-reporter=tap",), "(?m)^# duration_ms ", after="--test"),
+}
+
+# A configured command that only starts a known runner is read like that runner.
+_KNOWN = re.compile(
+    r"(?:env (?:\S+=\S* )+)?(?:\S*/)?"
+    r"(?:python[\d.]* -m (?:\S+ run -m )?(pytest|unittest)|(pytest)|(cargo|go) test)(?: |$)"
+)
+
+
+@dataclass(frozen=True)
+class Run:
+    """A failure that no test accounts for is a case of its own, with neither home nor titles."""
+
+    command: Command
+    runner: str
+    cases: tuple[Case, ...]
+    completed: Completed
+
+
+def runner_of(command: Command) -> str:
+    known = _KNOWN.match(" ".join(command.argv)) if command.runner == CUSTOM else None
+    return next(filter(None, known.groups())) if known else command.runner
+
+
+def run_tests(
+    sandbox: Sandbox,
+    command: Command,
+    job: Job,
+    limits: Limits,
+    variables: Mapping[str, str],
+    *,
+    keep_builds: bool = False,
+    until: bytes | None = None,
+) -> Run:
+    """With `until`, the run ends at its first failure or once it has printed those bytes."""
+    runner, argv = runner_of(command), list(command.argv)
+    if reporter := REPORTERS.get(runner):
+        options = [option for option in reporter.options if option != "--no-fail-fast" or option not in argv]
+        at = argv.index(reporter.after) + 1 if reporter.after in argv else len(argv)
+        argv[at:at] = [*options, *(reporter.bail if until else ())]
+    report = sandbox.reports / posixpath.basename(_REPORT)
+    sandbox.clear_reports()
+    completed = sandbox.run(
+        argv, job, cwd=command.cwd, limits=limits, variables=variables, keep_builds=keep_builds, until=until
+    )
+    output = _ESCAPES.sub("", completed.output)
+    if reporter is None:
+        whole = Case("", (), "failed" if completed.status else "passed", output)
+        return Run(command, runner, () if completed.stopped else (whole,), completed)
+    try:
+        text = read_disk(str(report)).decode(errors="replace") if _REPORT in "".join(reporter.options) else output
+    except Unreadable:
+        text = ""
+    cases = list(reporter.read(text))
+    found_none = runner == "pytest" and completed.status == 5
+    is_unexplained = completed.status and not found_none and all(case.outcome != "failed" for case in cases)
+    was_interrupted = runner == "pytest" and completed.status in (2, 3)
+    if not completed.stopped and (is_unexplained or was_interrupted or not re.search(reporter.end, text)):
+        cases.append(Case("", (), "failed", output or "it ended without a report"))
+    return Run(command, runner, tuple(cases), completed)
