@@ -70,7 +70,7 @@ class Plan:
 
     def second_wave(self, reach: Reach, *, patched: bool) -> list[Command]:
         if reach.tests is None or self._layout.manifest(PROJECT_FILE).options:
-            return [] if reach.tests == [] and not reach.tripwires else self._suite
+            return [] if reach.tests == [] and not reach.tripwires else self.suite
         done = {target.path for target in reach.focused if target.name is None}
         rest = [Target(path) for path in reach.tests if path not in done and holds_tests(path)]
         return self.commands(rest, patched=patched)
@@ -116,7 +116,7 @@ class Plan:
         return found
 
     @functools.cached_property
-    def _suite(self) -> list[Command]:
+    def suite(self) -> list[Command]:
         """In a repository of several languages, the suites of those that the patch is written in."""
         every, languages = suite(self._layout), [language_of(path) for path in self._files]
         runners = [_RUNNERS.get(language.family, ()) for language in languages if language]

@@ -12,6 +12,7 @@ from needle.domain.need import Obligation, Subject
 from needle.domain.proof import Words
 from needle.runners.commands import FAMILIES
 from needle.runners.layout import Target
+from needle.runners.naming import target_of
 from needle.source.files import Unreadable, as_typed, digest
 from needle.syntax.facts import Definition, Kind
 from needle.syntax.languages import language_of
@@ -181,7 +182,7 @@ def _focused(task: Task, definition: Definition) -> Iterator[Target]:
     subject = Subject(name=definition.qualified[:1000], path=definition.path)
     for pick in propose(task.view(), subject, Obligation.TESTS).picks:
         if pick.test:
-            yield from (_target(each) for each in _tests_in(task, pick.path) if each.line == pick.line)
+            yield from (target for test, target in _tests_in(task, pick.path) if test.first <= pick.line <= test.last)
 
 
 def _beside(task: Task, path: str) -> list[Target]:
@@ -196,15 +197,13 @@ def _beside(task: Task, path: str) -> list[Target]:
 def _named(task: Task, request: str) -> Iterator[Target]:
     for name in sorted(set(re.findall(r"\b(?:test_|[tT]est[A-Z])\w+", request)))[:100]:
         for path in _mentioning(task, name, _CODE):
-            yield from (_target(each) for each in _tests_in(task, path) if each.name == name)
+            yield from (target for test, target in _tests_in(task, path) if test.name == name)
 
 
-def _tests_in(task: Task, path: str) -> list[Definition]:
+def _tests_in(task: Task, path: str) -> list[tuple[Definition, Target]]:
     try:
-        return [each for each in task.view().outline(path).definitions if each.kind is Kind.TEST]
+        outline = task.view().outline(path)
+        tests = (each for each in outline.definitions if each.kind is Kind.TEST)
+        return [(test, target) for test in tests if (target := target_of(outline, test))]
     except Unreadable:
         return []
-
-
-def _target(test: Definition) -> Target:
-    return Target(test.path, test.scope, test.name)

@@ -7,7 +7,7 @@ from needle.changes.trial import Results, Seen, Trial, having
 from needle.domain.change import Coverage, Intent, TestOutcome, TestResult, Verdict, Verification
 from needle.domain.model import printable
 
-MAX_LISTED_TESTS = 200
+MAX_LISTED_TESTS = 1000
 _EXPLAINED = 5
 
 

@@ -2,9 +2,9 @@
 
 import argparse
 
-from needle.changes.health import examine
-from needle.cli.invocation import add_repository_options, opened, print_json
+from needle.cli.invocation import add_repository_options, print_json
 from needle.domain.model import printable
+from needle.engine.health import examine
 
 
 def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
@@ -12,8 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
 
 
 def run(name: str, arguments: argparse.Namespace) -> int:
-    with opened(arguments) as (repository, job):
-        checks = list(examine(repository.tree, job))
+    checks = examine(arguments.folder)
     if arguments.json:
         print_json({"checks": [check.to_wire() for check in checks]})
     else:

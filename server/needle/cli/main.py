@@ -19,6 +19,7 @@ COMMANDS = {
     "change": ("change", "prepare, verify, show, apply, undo, discard or list changes"),
     "trust": ("trust", "let Needle run this repository's tests"),
     "cache": ("cache", "list, show or drop stored proofs"),
+    "doctor": ("doctor", "say what works here, and how to mend the rest"),
     "lsp": ("lsp", "serve an editor on standard input and output"),
     "mcp": ("mcp", "serve a coding agent on standard input and output"),
     "hook": ("hook", "answer an agent's @@need marker, as its SessionStart and Stop hook"),
