@@ -3,10 +3,10 @@ import shutil
 
 import psutil
 import pytest
-from tests.changes.scenario import BREAKING, CART, HARMLESS, snapshot
 
 from needle.changes.trust import set_grant
 from tests.agent import agent
+from tests.changes.scenario import BREAKING, CART, HARMLESS, snapshot
 from tests.editor import editor
 from tests.processes import assert_gone, eventually
 from tests.project import require

@@ -73,6 +73,7 @@ def test_a_need_is_answered_again_only_if_there_is_news(project):
     assert stop(shop.root, marker(), continued=True, session="two") == first
     shop.edit("shop/cart.py", "item.price", "item.cost")
     assert "item.cost" in stop(shop.root, marker(), continued=True)
+    assert stop(shop.root / "shop", marker()).endswith(f"start from {shop.root}")
 
 
 def test_a_turn_has_a_limit_of_needs(tmp_path):

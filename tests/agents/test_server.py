@@ -50,6 +50,7 @@ async def test_a_need_is_answered_once_kept_fresh_and_a_hit_over_lsp(project):
         first = result.structured_content
         assert json.dumps(first).count("item.price") == 1 and result.content[0].text == first["context"]
         assert (first["step"], first["worker_spawned"]) == ({"ordinal": 1, "relation": "independent"}, True)
+        assert first["root"] == str(shop.root)
         again = await client.need("total")
         assert (again["resolution"]["kind"], again["step"]["relation"]) == ("exact_hit", "repeat")
         wider = await client.need("total", "trace.state-flow")

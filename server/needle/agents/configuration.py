@@ -3,6 +3,7 @@
 import json
 import os
 import stat
+import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -83,11 +84,15 @@ class Configuration:
     def _reporting(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, ValueError, RecursionError) as error:
-            cause = (
-                "it is nested too deeply" if isinstance(error, RecursionError) else getattr(error, "strerror", error)
-            )
-            raise UsageError(f"{self.path} was left as it is: {cause}") from None
+        except (json.JSONDecodeError, tomllib.TOMLDecodeError) as error:
+            cause = f"it is not valid {self.path.suffix[1:].upper()}: {error}"
+        except RecursionError:
+            cause = "it is nested too deeply"
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", None) or str(error)
+        else:
+            return
+        raise UsageError(f"{self.path} was left as it is: {cause}")
 
 
 def _dotted(path: tuple[Key, ...]) -> str:

@@ -1,5 +1,6 @@
 """One agent's calls: convert in, call the engine once, convert out."""
 
+import os
 import re
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -30,7 +31,7 @@ class _Verify(Model):
 class Connection:
     def __init__(self, engine: Engine, folder: Path, *, cache_only: bool) -> None:
         self._engine = engine
-        self._folder = folder.absolute()
+        self._folder = Path(os.path.realpath(folder))
         self._cache_only = cache_only
         self._ledger = Ledger()
         self._main: Repository | None = None
@@ -44,7 +45,9 @@ class Connection:
             request.refusal() or repository.recall(request) or await run(lambda job: repository.resolve(request, job))
         )
         entry.missing = answer.missing
-        return replies.answered(request, entry, answer)
+        # Paths start from the root, so an agent that works below it is told where that is.
+        above = {} if repository.root == self._folder else {"root": printable(str(repository.root))}
+        return above | replies.answered(request, entry, answer)
 
     async def prepare_change(self, arguments: Arguments, run: Run) -> Arguments:
         request = _parse(ChangeRequest, _without_empty_forms(arguments))

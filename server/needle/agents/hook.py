@@ -84,7 +84,11 @@ def _answer(folder: Path, request: "Request") -> str:
     deadline.start()
     try:
         with Engine(resident=False) as engine:
-            return request.context(request.refusal() or engine.open(folder).resolve(request, job))
+            repository = engine.open(folder)
+            context = request.context(request.refusal() or repository.resolve(request, job))
+            if repository.root == folder.resolve():
+                return context
+            return f"{context}\nPaths and commands start from {repository.root}"
     except Cancelled:
         return f"bypass: time ran out\n{GO_ON}"
     finally:

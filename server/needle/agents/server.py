@@ -60,7 +60,7 @@ async def _serve(connection: Connection) -> None:
             connection.open()
 
     server, loop, wire = create_server(connection), asyncio.get_running_loop(), _Wire()
-    loop.call_later(_OPEN_AFTER_SECONDS, open_early)
+    loop.call_later(_OPEN_AFTER_SECONDS, loop.run_in_executor, None, open_early)
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: wire.hang_up())
     async with stdio_server(wire, wire) as (incoming, outgoing):

@@ -27,7 +27,7 @@ def run(name: str, arguments: argparse.Namespace) -> int:
     if not changed:
         print(printable(f"Nothing to change: Needle is {'not' if arguments.remove else 'already'} in {chosen.servers}"))
     elif not arguments.remove:
-        print(f"Restart {arguments.client} to use it.", chosen.hook_advice * arguments.hooks)
+        print(f"Restart {arguments.client} to use it. {chosen.hook_advice if arguments.hooks else ''}".strip())
     return 0
 
 
