@@ -5,6 +5,7 @@ import re
 
 _PART = re.compile(r"[A-Z]?[a-z]+\d*|[A-Z]+(?![a-z])\d*|[^\W_]+")
 _SEPARATOR = re.compile(r"::|->|[.#/\\]")
+_FILLERS = frozenset(("get", "set", "is", "has", "with", "to", "of", "no", "m", "new", "from"))
 
 SELF = frozenset(("self", "this", "cls", "Self"))
 
@@ -18,6 +19,12 @@ def parts(name: str) -> list[str]:
 def fold(name: str) -> str:
     """What the spellings of a name have in common."""
     return "".join(filter(str.isalnum, name)).lower()
+
+
+def is_akin(one: str, other: str) -> bool:
+    """Whether two names share a word that means something."""
+    mine, theirs = ({part[:4] for part in parts(name)} - _FILLERS for name in (one, other))
+    return bool(mine & theirs) or fold(one) == fold(other)
 
 
 def segments(name: str) -> list[str]:

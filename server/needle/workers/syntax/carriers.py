@@ -1,10 +1,12 @@
 """What holds a value on its way, and the mentions that read or write each holder."""
 
+import re
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from needle.domain.answer import Basis
-from needle.proof.view import View
+from needle.proof.view import View, query
+from needle.syntax.outline import Outline
 from needle.syntax.facts import Definition, Kind, Mention, Use
 from needle.syntax.languages import language_of
 from needle.syntax.names import SELF, fold, parts
@@ -37,7 +39,7 @@ class Hop:
 
 @dataclass(frozen=True)
 class Carrier:
-    """A local belongs to the `function` in the file `home`. For the rest, `home` and `owner` say where to look first."""
+    """A local belongs to the `function` in the file `home`. For the rest, `home` and `owner` are hints."""
 
     reach: Reach
     words: tuple[str, ...]
@@ -76,6 +78,8 @@ def reached(view: View, carrier: Carrier) -> list[tuple[Mention, float, Basis]]:
     paths = queries.files_near(view, carrier.words, SOURCE, carrier.home)
     if carrier.reach not in (Reach.SUBJECT, Reach.KEY):
         paths = [path for path in paths if family(path) == family(carrier.home)]
+    if carrier.reach is Reach.MEMBER and len(paths) > 4:
+        paths = [path for path in paths[:200] if path == carrier.home or view.read(as_member, carrier.words[0], path)]
     result = []
     for path in paths[: _MAX_SUBJECT_FILES if carrier.reach is Reach.SUBJECT else _MAX_FILES]:
         for word in carrier.words:
@@ -84,6 +88,15 @@ def reached(view: View, carrier: Carrier) -> list[tuple[Mention, float, Basis]]:
                 if mention.is_exact and (fit := _fit(carrier, mention)):
                     result.append((mention, near * fit, _basis(carrier, mention)))
     return result
+
+
+@query
+def as_member(outline: Outline, word: str) -> list[bool]:
+    """Whether the text has the word where a member could stand, which spares parsing the files that only say it."""
+    text = re.escape(word.encode())
+    is_implicit = outline.language and outline.language.has_implicit_self
+    shape = text + rb"""(?:(?<=[.>]%b)\b|(?<=["']%b)["']|\??(?::|=[^=]| ?,| }))""" % (text, text)
+    return [True] if is_implicit or re.search(shape, outline.data) else []
 
 
 def _is_local_use(mention: Mention, function: Definition) -> bool:

@@ -18,8 +18,10 @@ MAX_HOPS = 22
 _MAX_CARRIERS = 45
 _MAX_FOLLOWED = 70
 _FOLLOWED_PER_CARRIER = 14
-_LEAST_WEIGHT = 0.4
-_LEAST_WORTH = 0.3
+_LEAST_WEIGHT = 0.52
+
+# The worth that the first hop needs, and how much more each further one does.
+_LEAST_WORTH, _RISE = 0.35, 0.008
 
 _REPORTING = re.compile(r"(?i)^(log|debug|trace|warn|info|assert|\w*printf?|isinstance|len$)|error$|exception$")
 _INCIDENTAL = re.compile(r"(?i)^_*(to_?string|repr|str|fmt|hash_?(code)?|eq|equals|clone|copy|inspect|deconstruct)_*$")
@@ -43,7 +45,7 @@ def follow(view: View, declarations: Sequence[Mention], carrier: Carrier | None,
     def pick(hop: Hop) -> Pick:
         if hop not in picks:
             role = Role.PRODUCER if hop in roots else _role(hop.mention)
-            picks[hop] = Pick.of(hop.mention, role, hop.basis, hop.parent and pick(hop.parent))
+            picks[hop] = Pick.of(hop.mention, role, hop.basis, pick(hop.parent) if hop.parent else None)
         return picks[hop]
 
     shown = {_place(hop) for hop in chosen}
@@ -107,7 +109,7 @@ def _choose(root: Hop, hops: list[Hop]) -> list[Hop]:
 
     while left and len(chosen) < MAX_HOPS:
         best = max(left, key=value)
-        if value(best) < _LEAST_WORTH:
+        if value(best) < _LEAST_WORTH + _RISE * len(chosen):
             break
         trail, hop = [], best
         while hop.parent:

@@ -7,16 +7,19 @@ from dataclasses import dataclass
 from needle.domain.answer import Basis
 from needle.proof.view import View
 from needle.syntax.facts import Definition, Into, Kind, Mention, Sink, Use
-from needle.syntax.names import SELF, fold, parts
+from needle.syntax.names import SELF, fold, is_akin, parts
 from needle.workers.syntax import queries
 from needle.workers.syntax.carriers import Carrier, Hop, Reach, variable
 from needle.workers.syntax.links import callables, owner_at, resolve
 
 _SMALL_GUARD = 14
 _MAX_EFFECTS = 6
+_COMMON_FILES = 6
+_SIDE_EFFECT = 0.68
 
 _CONSTANT = re.compile(r"[A-Z][A-Z0-9_]{2,}|k[A-Z]\w+")
 _EMPTY = frozenset(("NULL", "TRUE", "FALSE"))
+_MASKING = re.compile(r"\|=|&=|[^|]\|[^|]")
 _STORING = re.compile(r"(?i)set|put|add|insert|enable|store")
 _COLLECTING = re.compile(r"(?i)(append|push|push_back|add|addall|extend|insert|update|put)$")
 _COMPARING = re.compile(r"(?i)cmp|equal|option|match|with$|prefix")
@@ -45,7 +48,7 @@ def onward(view: View, hop: Hop, is_subject: bool) -> Iterator[Step | Hop]:
         if _is_dispatch(mention):
             yield from _effects(view, hop, guarded, 0.97)
         elif len(guarded) <= _SMALL_GUARD:
-            yield from _effects(view, hop, guarded, 0.7)
+            yield from _effects(view, hop, guarded, _SIDE_EFFECT)
             if not guarded and mention.within and mention.within.is_callable:
                 yield Step(
                     Carrier.at(mention, Reach.RESULT, mention.within.name, mention.within.owner), hop, hop.weight * 0.7
@@ -59,7 +62,7 @@ def declared(view: View, hop: Hop) -> Iterator[Step | Hop]:
         return
     if within and within.kind is Kind.FIELD:
         yield Step(Carrier.at(mention, Reach.MEMBER, within.name, within.owner), hop, hop.weight)
-    elif within and within.owner and [sink.into for sink in mention.sinks] == [Into.RESULT]:
+    elif within and within.owner and _is_given_name(mention):
         for owner in view.read(queries.definitions, within.owner, mention.path):
             beside = view.read(queries.body, owner.anchor, mention.path)
             yield from _effects(view, hop, [each for each in beside if each.use is Use.WRITE and each.receiver], 0.97)
@@ -125,13 +128,20 @@ def _effects(view: View, parent: Hop, code: Sequence[Mention], factor: float) ->
     keys = [each for each in code if each.literal and _is_stored_key(each)]
     effects = [each for each in code if each in bits or each in written or each in keys][:_MAX_EFFECTS]
     for rank, each in enumerate(effects):
-        is_akin = bool({*parts(each.name)} & {*parts(parent.mention.name)})
-        weight = parent.weight * (max(factor, 0.92) if is_akin or each.spot in masks else factor * 0.92**rank)
-        if each in bits and each.spot not in masks and not is_akin:
+        akin = is_akin(each.name, parent.mention.name)
+        weight = parent.weight * (max(factor, 0.92) if akin or each.spot in masks else factor * 0.92**rank)
+        if each in bits and each.spot not in masks and not akin:
             weight *= 0.8
         hop = Hop(each, parent, weight, Basis.RESOLVED)
         yield hop
-        yield Step(Carrier.at(each, Reach.GLOBAL, each.name) if each in bits else _holder(view, each), hop, weight)
+        if factor > _SIDE_EFFECT or akin or each in bits or "(" not in each.text.rpartition("=")[2]:
+            yield Step(Carrier.at(each, Reach.GLOBAL, each.name) if each in bits else _holder(view, each), hop, weight)
+
+
+def _is_chosen(constant: Mention) -> bool:
+    """Whether the constant is the value that is stored or returned, and no mere input to that."""
+    is_passed = any(sink.into is Into.ARGUMENT for sink in constant.sinks) and not _MASKING.search(constant.text)
+    return constant.use is Use.READ and bool(constant.sinks) and not (constant.is_tested or is_passed)
 
 
 def _holder(view: View, mention: Mention) -> Carrier:
@@ -140,6 +150,11 @@ def _holder(view: View, mention: Mention) -> Carrier:
     if mention.receiver:
         return Carrier.at(mention, Reach.MEMBER, mention.name, owner_at(mention) if mention.receiver in SELF else "")
     return variable(view, mention, mention.name)
+
+
+def _is_given_name(mention: Mention) -> bool:
+    """Whether a method returns just this string, as `fn name() { "verbose" }` does."""
+    return [sink.into for sink in mention.sinks] == [Into.RESULT] and "[" not in mention.text
 
 
 def _is_stored_key(mention: Mention) -> bool:
@@ -154,27 +169,31 @@ def _is_dispatch(mention: Mention) -> bool:
 
 
 def _sinks(view: View, hop: Hop) -> Iterator[Step]:
-    mention, weight = hop.mention, hop.weight * (0.85 if hop.mention.is_tested else 1.0)
-    sinks = mention.sinks
-    if mention.literal is not None and sinks and sinks[0].into is Into.ARGUMENT:
-        sinks = sinks[1:]  # The call that looks the key up.
+    """A value fades with each change of name, each call that digests it, and each test that reduces it to a choice."""
+    mention, sinks = hop.mention, hop.mention.sinks
+    if _CONSTANT.fullmatch(mention.name) and _MASKING.search(mention.text) and not mention.receiver:
+        return
+    if mention.literal is not None and sinks and (sinks[0].into is Into.ARGUMENT or _is_given_name(mention)):
+        sinks = sinks[1:]  # The call that looks the key up, or the method that gives the name.
+    is_digested = mention.is_tested or re.search(rf"\b{re.escape(mention.name)}(\(\))?(\.|->)", mention.text)
+    weight = hop.weight * (0.88 if is_digested else 1.0)
     for sink in sinks:
-        decay = 0.99 if fold(sink.name) == fold(mention.name) else 0.93
         if sink.into is Into.ARGUMENT:
             yield from _argument(view, hop, sink, weight)
-            weight *= 0.88
-        elif sink.into is Into.VARIABLE:
-            yield Step(variable(view, mention, sink.name), hop, weight * decay)
+            if sink.keyword:
+                return
+            weight *= 0.92 if sink.count == 1 else 0.8
+            continue
+        kept = hop.weight * 0.98 if is_akin(sink.name, mention.name) else weight * 0.92
+        if sink.into is Into.VARIABLE:
+            yield Step(variable(view, mention, sink.name), hop, kept)
         elif sink.into is Into.RESULT:
-            is_getter = bool({*parts(sink.name)} & {*parts(mention.name)})
-            yield Step(
-                Carrier.at(mention, Reach.RESULT, sink.name, sink.receiver), hop, weight * (0.96 if is_getter else 0.8)
-            )
+            is_getter = is_akin(sink.name, mention.name) or (weight == hop.weight and mention.use is Use.READ)
+            yield Step(Carrier.at(mention, Reach.RESULT, sink.name, sink.receiver), hop, kept * (1 if is_getter else 0.85))
         else:
             reach = Reach.KEY if sink.into is Into.KEY else Reach.MEMBER
-            owner = owner_at(mention) if sink.receiver in SELF else ""
-            yield Step(Carrier.at(mention, reach, sink.name, owner), hop, weight * decay)
-            weight *= 0.5  # What holds the member is mostly something else.
+            yield Step(Carrier.at(mention, reach, sink.name, owner_at(mention) if sink.receiver in SELF else ""), hop, kept)
+            return  # What holds the member is mostly something else.
 
 
 def _argument(view: View, hop: Hop, sink: Sink, weight: float) -> Iterator[Step]:
@@ -192,9 +211,11 @@ def _argument(view: View, hop: Hop, sink: Sink, weight: float) -> Iterator[Step]
     options = [(each, view.read(queries.parameters, each.anchor, each.path)) for each in callables(view, found)[:6]]
     fitting = [pair for pair in options if len(pair[1]) == sink.count] or options
     taken = [each for _, names in fitting[:3] for index, each in enumerate(names) if _takes(sink, index, each)]
+    # A function that is called from everywhere says little about this value.
+    is_common = taken and len(queries.files_near(view, (sink.name,), queries.SOURCE, mention.path)) > _COMMON_FILES
+    renamed = 0.94 if is_akin(sink.name, mention.name) else 0.7 if is_common else 0.88
     for parameter in taken:
-        is_akin = bool({*parts(parameter.name)} & {*parts(mention.name)})
-        factor = (0.96 if is_akin else 0.86) * (1.0 if len(taken) == 1 else 0.9)
+        factor = (0.97 if is_akin(parameter.name, mention.name) else renamed) * (1.0 if len(taken) == 1 else 0.9)
         yield Step(Carrier.at(parameter, Reach.LOCAL, parameter.name), Hop(parameter, hop, 0, basis), weight * factor)
     if sink.keyword and found and not taken:
         yield Step(Carrier(Reach.MEMBER, (sink.keyword,), home=found[0].path, owner=sink.name), hop, weight * 0.9)

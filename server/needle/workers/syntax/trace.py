@@ -7,7 +7,7 @@ from needle.domain.proof import Outcome
 from needle.proof.proposal import Pick, Proposal
 from needle.proof.view import View
 from needle.syntax.facts import Definition, Kind, Mention, Use
-from needle.syntax.names import SELF, parts
+from needle.syntax.names import SELF, is_akin, parts
 from needle.workers.syntax import modules, queries
 from needle.workers.syntax.carriers import Carrier, Reach
 from needle.workers.syntax.flow import follow
@@ -107,7 +107,7 @@ def _callees(view: View, located: Located, start: Pick) -> Iterator[Pick]:
                     )
 
     def rank(callee: Definition) -> tuple[bool, bool, bool]:
-        is_akin = bool({*parts(callee.name)} & {*parts(primary.name)})
-        return not callee.is_callable, callee.path != primary.path and not is_akin, found[callee].basis is Basis.BY_NAME
+        is_near = callee.path == primary.path or is_akin(callee.name, primary.name)
+        return not callee.is_callable, not is_near, found[callee].basis is Basis.BY_NAME
 
     return (found[callee] for callee in sorted(found, key=rank))
