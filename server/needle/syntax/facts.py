@@ -111,7 +111,7 @@ class Mention:
 
     `literal` is the string that holds it. `receiver` is the name before its dot, or `?` for an expression.
     `sinks` are innermost first. `spot` identifies its line by content. `extent` is its statement in bytes,
-    and `guarded` the code that runs only if the test on it passes.
+    `clause` its own call or row in that, and `guarded` the code that runs only if the test on it passes.
     """
 
     path: str
@@ -129,6 +129,7 @@ class Mention:
     line: int = field(repr=False, compare=False)
     lines: tuple[int, int] = field(repr=False, compare=False)
     extent: tuple[int, int] = field(repr=False, compare=False)
+    clause: tuple[int, int] = field(repr=False, compare=False)
     guarded: tuple[int, int] | None = field(repr=False, compare=False)
 
     @property

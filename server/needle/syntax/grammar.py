@@ -2,6 +2,7 @@
 
 import functools
 import pkgutil
+import re
 from importlib import resources
 
 import tree_sitter
@@ -19,6 +20,11 @@ def _grammar(name: str) -> tree_sitter.Language:
 def compiled_query(grammar: str, names: str) -> Query:
     folder = resources.files("needle.syntax") / "queries"
     return Query(_grammar(grammar), "\n".join((folder / f"{name}.scm").read_text("utf-8") for name in names.split()))
+
+
+def without_noise(language: Language, data: bytes) -> bytes:
+    """The text to parse, in which every byte keeps its place."""
+    return re.sub(language.noise, lambda match: b" " * len(match[0]), data) if language.noise else data
 
 
 def parse(language: Language, data: bytes, previous: tuple[bytes, Tree] | None = None) -> Tree:

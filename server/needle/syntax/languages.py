@@ -1,7 +1,7 @@
 """The languages that have a grammar. Each is a row here and a file in `queries/`."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -9,7 +9,7 @@ class Language:
     """Code refers only to code of the same `family`.
 
     `unit` is what shares one namespace: a file, a folder, or the whole program. Of rows with the same
-    suffix, the first whose `marker` is in the text applies.
+    suffix, the first whose `marker` is in the text applies. `noise` is blanked out before parsing.
     """
 
     name: str
@@ -19,13 +19,30 @@ class Language:
     queries: str
     unit: str = "file"
     marker: bytes = b""
+    noise: bytes = b""
     test_mark: str = "(?!)"
     has_implicit_self: bool = False
     has_implicit_return: bool = False
 
 
 _CPP = rb"(?m)^\s*(?:class \w|namespace\b|template ?<|public:|private:|#include <\w+>)|\w::\w|^struct \w+ :"
+# Macros that only annotate a declaration, which no parser can know without expanding them.
+_ANNOTATIONS = (
+    rb"(?m)(?:(?<=class )|(?<=struct ))[A-Z][A-Z0-9_]+(?= \w+(?: final)?\s*[:{])"
+    rb"|^[ \t]*[A-Z0-9_]*(?:API|EXPORT|EXTERN|INLINE|PUBLIC|NODISCARD|NORETURN|CONSTEXPR\d*)(?=\s+\w)"
+    rb"| [A-Z_]*(?:GUARDED_BY|LOCKS_REQUIRED|LOCKS_EXCLUDED)\([^()\n]*\)"
+)
 _TYPED = "javascript typescript"
+_CPLUSPLUS = Language(
+    "cpp",
+    "c",
+    "cc cpp cxx hh hpp hxx",
+    "tree_sitter_cpp:language",
+    "c cpp",
+    "program",
+    noise=_ANNOTATIONS,
+    has_implicit_self=True,
+)
 
 LANGUAGES = (
     Language("python", "python", "py pyi pyw", "tree_sitter_python:language", "python"),
@@ -52,11 +69,9 @@ LANGUAGES = (
         test_mark=r"@([\w.]+\.)?(Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate)\b",
         has_implicit_self=True,
     ),
-    Language("cpp", "c", "h", "tree_sitter_cpp:language", "c cpp", "program", _CPP, has_implicit_self=True),
-    Language("c", "c", "c h", "tree_sitter_c:language", "c", "program"),
-    Language(
-        "cpp", "c", "cc cpp cxx hh hpp hxx", "tree_sitter_cpp:language", "c cpp", "program", has_implicit_self=True
-    ),
+    replace(_CPLUSPLUS, suffixes="h", marker=_CPP),
+    Language("c", "c", "c h", "tree_sitter_c:language", "c", "program", noise=_ANNOTATIONS),
+    _CPLUSPLUS,
     Language(
         "csharp",
         "csharp",

@@ -44,6 +44,8 @@ class MentionReader:
 
     def read(self, start: int, end: int) -> Mention | None:
         data, chain = self._data, self._chain(start, end)
+        if len(chain) < 2:
+            return None
         literal = None
         if string := next((node for node in chain[:3] if node.type in shapes.STRINGS), None):
             if "identifier" not in chain[0].type:
@@ -56,7 +58,7 @@ class MentionReader:
         name, around = data[start:end].decode(errors="replace"), self._definitions_at(start)
         defines = next((each for each in around if 0 <= start - each.at <= 1), None)
         within = _innermost([each for each in around if each is not defines])
-        reading = self._climb(chain, name, within, literal is None and bool(_CALLED.match(data, end)))
+        reading = self._climb(chain, name, within, literal is None and self._is_called(chain, end))
         if defines and not (within and within.is_callable and not defines.is_callable):
             reading.use = Use.DEFINE
         line_start, line_end = data.rfind(b"\n", 0, start) + 1, data.find(b"\n", start)
@@ -82,6 +84,7 @@ class MentionReader:
             line=line,
             lines=(max(statement.start_point[0] + 1, line - reach), max(line, min(last, line + reach))),
             extent=(around[-1].start, around[-1].end) if in_mark and around else statement.byte_range,
+            clause=_clause(chain, statement).byte_range,
             guarded=reading.guarded,
         )
 
@@ -103,6 +106,11 @@ class MentionReader:
             if len(chain) > MAX_DEPTH:
                 raise Unreadable("it is nested too deeply")
         return chain[::-1]
+
+    def _is_called(self, chain: list[Node], end: int) -> bool:
+        if chain[1].type == "call" and chain[1].child_by_field_name("method") == chain[0]:
+            return chain[1].child_by_field_name("arguments") is not None
+        return bool(_CALLED.match(self._data, end))
 
     def _is_docstring(self, chain: list[Node]) -> bool:
         stands_alone = chain[1].type == "expression_statement" or chain[1].type in shapes.BLOCKS
@@ -181,7 +189,7 @@ class MentionReader:
         if sink and not reading.keyword:
             reading.sinks.append(sink)
             reading.keyword = sink.name
-        return is_pair
+        return is_pair or parent.type in shapes.INLINE_BINDINGS
 
     def _pass(self, reading: _Reading, node: Node, arguments: Node, call: Node) -> None:
         before = self._data[max(call.start_byte, arguments.start_byte - 120) : arguments.start_byte]
@@ -207,6 +215,16 @@ def _is_name(leaf: Node, size: int) -> bool:
     return is_word and "comment" not in leaf.type and not leaf.type.endswith(("text", "content"))
 
 
+def _clause(chain: list[Node], statement: Node) -> Node:
+    """One statement may declare many options, each as an argument or a row of a table."""
+    is_inside = False
+    for node, parent in pairwise(chain):
+        if node == statement or node.type in shapes.MARKS or (is_inside and parent.type in shapes.TABLES):
+            return node
+        is_inside = is_inside or parent.type in shapes.ROWS
+    return statement
+
+
 def _innermost(around: list[Definition]) -> Definition | None:
     """The nearest function, so that a field which it assigns does not stand for it."""
     return next((each for each in reversed(around) if each.is_callable), around[-1] if around else None)
@@ -216,7 +234,7 @@ def _target(text: str, is_label: bool) -> Sink | None:
     if key := _LAST_KEY.search(text[-120:]):
         return Sink(Into.KEY, key[1] or key[2])
     # Of several targets, as in `value, err :=`, the first takes the value.
-    if match := _LAST_NAME.search(text.partition(",")[0][-120:]):
+    if match := _LAST_NAME.search(text.removeprefix("_,").partition(",")[0][-120:]):
         receiver = "self" if match[2] == "@" else match[1] or ""
         return Sink(Into.MEMBER if match[2] or is_label else Into.VARIABLE, match[3], receiver)
     return None

@@ -15,6 +15,8 @@ class Origin(StrEnum):
     PROSE = "prose"
 
 
+STUBS = (".pyi", ".d.ts", ".d.cts", ".d.mts")
+
 _PROSE_FILE = re.compile(
     r"\.(md|mdx|markdown|rst|txt|adoc|rdoc|tex|pot?|mo|[1-9]|man|prebuilt|log|lock|sum|map|snap|csv|tsv|svg|png|jpe?g"
     r"|gif|ico|pdf|woff2?|ttf|zip|gz|jar|patch|diff)$|-lock\.\w+$"
@@ -27,13 +29,15 @@ _TEST_FOLDER = re.compile(r"(^|/)(__tests__|testdata|[\w.]+\.(Unit|Integration)?
 _LIKELY_TEST_FOLDER = re.compile(r"(^|/)(tests|e2e|(unit|integration)[_-]?tests?)/|^(test|testing|specs?|t)/")
 _NESTED_TEST_FOLDER = re.compile(r"/(test|specs?)/")
 _TEST_FILE = re.compile(
-    r"^(test_.*\.(py|rb|c|cc|cpp)|test-.*\.(c|cc|cpp|[cm]?js)|conftest\.py|tests\.(py|rs)|test\.[cm]?[jt]s)$"
+    r"^(test_.*\.(py|rb|c|cc|cpp)|test-.*\.(c|cc|cpp|[cm]?js)|conftest\.py|tests\.(py|rs)|test\.([cm]?[jt]s|cc|h))$"
     r"|[._](test|unittest|perftest)\.\w+$|\.(spec|test-d)\.\w+$|_(spec\.rb|tests\.rs)$"
 )
 _SIDE_FOLDER = re.compile(
-    r"(^|/)(_?examples?|samples?|demos?|bench|benches|benchmarks?|fuzz|docs?|docs_src|dist|generated|__generated__"
-    r"|__mocks__|typings)/|^(build|out|target|coverage|website|sandbox|playground)/"
+    r"(^|/)(_?examples?|samples?|demos?|bench|benches|benchmarks?|fuzz|docs?|docs_src|typings)/"
+    r"|^(build|out|target|coverage|website|sandbox|playground)/"
 )
+_MADE_FOLDER = re.compile(r"(^|/)(dist|generated|__generated__|__mocks__)/")
+_INSIDE_SOURCE = re.compile(r"(^|(?<=/))(src|lib)/.*")
 _SIDE_FILE = re.compile(
     r"\.(pyi|d\.[cm]?ts|(min|bundle)\.[cm]?js|pb\.(go|cc|h)|(g|[dD]esigner)\.cs)$|_pb2(_grpc)?\.py$|[._]generated\.\w+$"
 )
@@ -67,8 +71,9 @@ def _folder_origin(folder: str, family: str) -> Origin:
     if _TEST_FOLDER.search(folder) or _LIKELY_TEST_FOLDER.search(folder):
         return Origin.TEST
     # In Python and Go, a package called `test` or `spec` is usually part of the product.
-    if family not in ("python", "go") and _NESTED_TEST_FOLDER.search(folder):
+    if family not in ("python", "go") and not folder.startswith("lib/") and _NESTED_TEST_FOLDER.search(folder):
         return Origin.TEST
     if family == "go" and folder.startswith("doc/"):
         return Origin.SOURCE
-    return Origin.SIDE if _SIDE_FOLDER.search(folder) else Origin.SOURCE
+    is_side = _MADE_FOLDER.search(folder) or _SIDE_FOLDER.search(_INSIDE_SOURCE.sub("", folder))
+    return Origin.SIDE if is_side else Origin.SOURCE

@@ -13,7 +13,7 @@ from tree_sitter import QueryCursor, Tree
 
 from needle.source.files import Unreadable
 from needle.syntax.facts import Definition, Import, Mention
-from needle.syntax.grammar import compiled_query, parse
+from needle.syntax.grammar import compiled_query, parse, without_noise
 from needle.syntax.languages import Language, language_of
 from needle.syntax.mentions import MentionReader
 from needle.syntax.names import SELF, whole_word
@@ -188,9 +188,10 @@ class Outline:
             raise Unreadable(f"it is larger than {MAX_PARSED_BYTES >> 20} MiB")
         if len(self.data) > _MINIFIED_LINE * (self.data.count(b"\n") + 4):
             raise Unreadable("it is minified")
+        data = without_noise(self.language, self.data)
         with self._cache.guard(self.path):
-            tree = parse(self.language, self.data, (known.data, known.tree) if known else None)
-        parsed = self._cache.trees[self.path] = _Parsed(self._digest, self.data, tree)
+            tree = parse(self.language, data, (known.data, known.tree) if known else None)
+        parsed = self._cache.trees[self.path] = _Parsed(self._digest, data, tree)
         return parsed
 
 

@@ -27,6 +27,7 @@ ASSIGNMENTS = {
     "init_declarator": ("declarator", "value"),
     "field_definition": ("property", "value"),
 }
+INLINE_BINDINGS = _set("let_condition named_expression")
 LOOPS = frozenset(("for_statement", "for_in_statement", "for_expression", "enhanced_for_statement"))
 PAIRS = {
     **_each("pair keyed_element element_value_pair", ("key", "value")),
@@ -53,6 +54,8 @@ BRANCHES = {
     "match_statement": ("subject", "body"),
 }
 ARGUMENTS = frozenset(("argument_list", "arguments", "annotation_argument_list", "attribute_argument_list"))
+ROWS = ARGUMENTS | _set("initializer_list literal_value tuple")
+TABLES = ROWS | _set("list array array_expression")
 PARAMETERS = _set(
     "parameters formal_parameters parameter_list method_parameters closure_parameters block_parameters "
     "lambda_parameters"

@@ -138,6 +138,8 @@ class _Builder:
     def _parent(self, node: Node) -> Definition | None:
         """In `a = b = c`, neither name is inside the other."""
         for each in reversed(self._open):
+            if each.kind is Kind.FUNCTION and node.start_point[1] == 0:
+                continue  # The parser lost count of the braces.
             if each.start < node.start_byte and not (
                 each.end == node.end_byte and node.parent and node.parent.type in ASSIGNMENTS
             ):

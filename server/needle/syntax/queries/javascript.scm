@@ -30,6 +30,8 @@
 (assignment_expression right: (class name: (_) @name) @class)
 ((assignment_expression left: (_) @_left right: (function_expression name: (_) @name) @function) (#eq? @_left "module.exports"))
 (export_statement value: (function_expression name: (_) @name) @function)
+(export_statement "default" @name value: [(function_expression !name) (arrow_function)]) @function
+(binary_expression right: (function_expression name: (_) @name) @function)
 (return_statement (function_expression name: (_) @name) @function)
 
 ; `Object.defineProperty(owner, "name", ...)` and helpers like it.

@@ -6,10 +6,11 @@ from enum import Enum, auto
 
 from needle.domain.answer import Basis
 from needle.proof.view import View, query
-from needle.syntax.outline import Outline
 from needle.syntax.facts import Definition, Kind, Mention, Use
 from needle.syntax.languages import language_of
 from needle.syntax.names import SELF, fold, parts
+from needle.syntax.origin import STUBS, Origin, origin
+from needle.syntax.outline import Outline
 from needle.workers.syntax import queries
 from needle.workers.syntax.links import owner_at, resembles
 from needle.workers.syntax.namesakes import family
@@ -29,7 +30,7 @@ class Reach(Enum):
 
 @dataclass(eq=False)
 class Hop:
-    """A place that the value reaches from `parent`; `weight` is the belief in that, from 0 to 1."""
+    """A place that the value reaches from `parent`; `weight` is the belief in that, or 0 if it is only a link."""
 
     mention: Mention
     parent: "Hop | None"
@@ -75,11 +76,13 @@ def reached(view: View, carrier: Carrier) -> list[tuple[Mention, float, Basis]]:
     if carrier.function:
         found = queries.uses(view.read(queries.mentions, carrier.words[0], carrier.home))
         return [(each, 1.0, Basis.RESOLVED) for each in found if _is_local_use(each, carrier.function)]
-    paths = queries.files_near(view, carrier.words, SOURCE, carrier.home)
+    is_letter = len(carrier.words[0]) == 1
+    among = {Origin.SOURCE, Origin.SOURCE if carrier.home.endswith(STUBS) else origin(carrier.home)}
+    paths = [carrier.home] if is_letter else queries.files_near(view, carrier.words, among, carrier.home)
     if carrier.reach not in (Reach.SUBJECT, Reach.KEY):
         paths = [path for path in paths if family(path) == family(carrier.home)]
     if carrier.reach is Reach.MEMBER and len(paths) > 4:
-        paths = [path for path in paths[:200] if path == carrier.home or view.read(as_member, carrier.words[0], path)]
+        paths = [path for path in paths[:100] if path == carrier.home or view.read(as_member, carrier.words[0], path)]
     result = []
     for path in paths[: _MAX_SUBJECT_FILES if carrier.reach is Reach.SUBJECT else _MAX_FILES]:
         for word in carrier.words:
@@ -151,13 +154,9 @@ def _subject_fit(carrier: Carrier, mention: Mention, is_plain: bool) -> float:
         return 0.0
     language = language_of(mention.path)
     is_bare = not mention.receiver and mention.literal is None and not (language and language.has_implicit_self)
-    if (
-        is_plain
-        and written.startswith("-")
-        and not mention.name.islower()
-        and family(mention.path) not in ("go", "csharp")
-    ):
-        fit *= 0.7
+    if mention.name != written and mention.name[0].isupper() and family(mention.path) not in ("go", "csharp"):
+        # Elsewhere a capital begins a type, unless it is a constant or a variant.
+        fit *= 0.8 if mention.name.isupper() or mention.receiver else 0.0
     return fit * (0.8 if is_plain and is_bare else 0.95 if is_bare else 1.0)
 
 

@@ -11,8 +11,9 @@ from needle.domain.proof import Outcome
 from needle.proof.proposal import Pick, Proposal
 from needle.proof.view import View
 from needle.syntax.facts import Into, Mention, Use
+from needle.syntax.names import is_akin
 from needle.workers.syntax.carriers import Carrier, Hop, Reach, reached
-from needle.workers.syntax.steps import Step, declared, onward
+from needle.workers.syntax.steps import Step, carrying_sinks, declared, onward
 
 MAX_HOPS = 22
 _MAX_CARRIERS = 45
@@ -44,7 +45,7 @@ def follow(view: View, declarations: Sequence[Mention], carrier: Carrier | None,
 
     def pick(hop: Hop) -> Pick:
         if hop not in picks:
-            role = Role.PRODUCER if hop in roots else _role(hop.mention)
+            role = Role.PRODUCER if hop is roots[0] else _role(hop.mention)
             picks[hop] = Pick.of(hop.mention, role, hop.basis, pick(hop.parent) if hop.parent else None)
         return picks[hop]
 
@@ -59,7 +60,7 @@ class _Search:
         self._view = view
         self._queue: list[tuple[float, int, Step]] = []
         self._order = itertools.count()
-        self._followed: set[tuple[str, str, Use]] = set()
+        self._followed: dict[tuple[str, str, Use], float] = {}
 
     def take(self, found: Iterable[Step | Hop]) -> None:
         for each in found:
@@ -70,8 +71,8 @@ class _Search:
 
     def follow(self, hop: Hop, is_subject: bool) -> None:
         key = hop.mention.path, hop.mention.anchor, hop.mention.use
-        if key not in self._followed and len(self._followed) < _MAX_FOLLOWED:
-            self._followed.add(key)
+        if self._followed.get(key, 0) + 0.05 < hop.weight and len(self._followed) < _MAX_FOLLOWED:
+            self._followed[key] = hop.weight
             self.take(onward(self._view, hop, is_subject))
 
     def run(self) -> None:
@@ -111,12 +112,11 @@ def _choose(root: Hop, hops: list[Hop]) -> list[Hop]:
         best = max(left, key=value)
         if value(best) < _LEAST_WORTH + _RISE * len(chosen):
             break
-        trail, hop = [], best
-        while hop.parent:
-            trail.append(hop)
-            hop = hop.parent
+        trail = [best]
+        while parent := trail[-1].parent:
+            trail.append(parent)
         for hop in reversed(trail):
-            if _place(hop) not in places and hop.mention.use is not Use.PARAMETER:
+            if _place(hop) not in places and hop.weight:
                 places.add(_place(hop))
                 chosen.append(hop)
                 repeats.update(_kinship(hop))
@@ -135,24 +135,25 @@ def _kinship(hop: Hop) -> tuple[object, object, object]:
 
 def _worth(hop: Hop) -> float:
     mention = hop.mention
-    last = mention.sinks[-1] if mention.sinks else None
+    last = next(reversed(carrying_sinks(mention)), None)
     if mention.is_tested:
         worth = 1.0
-    elif mention.use is Use.DEFINE:
+    elif mention.use in (Use.DEFINE, Use.PARAMETER):
         worth = 0.75 if hop.parent is None or hop.weight > 0.9 else 0.55
     elif mention.use is Use.WRITE:
         worth = 0.85
     elif mention.use is Use.KEY:
         worth = 0.7
     elif last is None:
-        worth = 0.9 if mention.use is Use.CALL else 0.7
+        worth = 0.9 if mention.use is Use.CALL else 0.8 if mention.literal and mention.sinks else 0.7
     else:
         worth = 0.5 if last.into is Into.ARGUMENT and _REPORTING.search(last.name) else 0.9
     return hop.weight * worth * (0.5 if mention.within and _INCIDENTAL.match(mention.within.name) else 1.0)
 
 
 def _role(mention: Mention) -> Role:
-    kinds = [sink.into for sink in mention.sinks[mention.literal is not None :]]
+    sinks = carrying_sinks(mention)
+    kinds = [Into.MEMBER if is_akin(sink.keyword or "-", mention.name) else sink.into for sink in sinks]
     if mention.is_tested:
         return Role.CONSUMER
     is_constant = re.search(r"""[=:]\s*(-?\d+|["'].*["']|true|false|nil|null|None|True|False)\W*$""", mention.text)

@@ -1,6 +1,7 @@
 """Which definitions a reference means, and how sure that is."""
 
 import posixpath
+import re
 from collections.abc import Sequence
 
 from needle.domain.answer import Basis
@@ -15,14 +16,17 @@ from needle.workers.syntax.symbols import follow_import, inherited
 
 _MAX_FILES = 16
 _MAX_GUESSES = 3
-_CONSTRUCTORS = ("__init__", "constructor", "initialize")
+CONSTRUCTORS = ("__init__", "constructor", "initialize")
 
 # On an unknown receiver, these are far more likely the standard library's than the project's.
 _BUILT_IN = frozenset(
-    "add append apply as_ref bind call clear clone close concat contains copy decode each encode equals error extend "
-    "filter find flush format from get has includes index insert into is_empty items iter join keys len length map "
-    "match max min new next open parse pop print push put read remove replace send set setdefault size slice sort split "
-    "startswith string strip test then tostring unwrap update values write".replace("_", "").split(" ")
+    re.findall(
+        r"\w+",
+        "add append apply asref bind call clear clone close concat contains copy decode each encode equals error "
+        "extend filter find flush format from get has includes index insert into isempty items iter join keys len "
+        "length map match max min new next open parse pop print push put read remove replace send set setdefault "
+        "size slice sort split startswith string strip test then tostring unwrap update values write",
+    )
 )
 
 
@@ -32,7 +36,12 @@ def resolve(view: View, site: Mention, name: str, receiver: str) -> tuple[list[D
     assert language
     if name == "new" and receiver[:1].isupper() and language.family == "ruby":
         name, receiver = receiver, ""
-    is_own = receiver in (*SELF, "super") or (not receiver and language.has_implicit_self)
+    if name in SELF and not receiver:
+        name = owner
+    if receiver in ("super", "base"):
+        bases = [base for each in view.read(queries.definitions, owner, site.path) for base in each.bases]
+        return _bodies([each for base in bases[:3] for each in inherited(view, base, name)]), Basis.RESOLVED
+    is_own = receiver in SELF or (not receiver and language.has_implicit_self)
     if is_own and owner and (found := _bodies(inherited(view, owner, name))):
         return preferring(found, lambda each: queries.shared_folders(each.path, site.path)), Basis.RESOLVED
     if not receiver:
@@ -72,7 +81,7 @@ def callables(view: View, found: Sequence[Definition]) -> list[Definition]:
     for each in found:
         if each.kind is Kind.CLASS:
             inside = (
-                made for name in (each.name, *_CONSTRUCTORS) for made in view.read(queries.definitions, name, each.path)
+                made for name in (each.name, *CONSTRUCTORS) for made in view.read(queries.definitions, name, each.path)
             )
             result += [made for made in inside if made.owner == each.name and made.is_callable and made not in result]
     return result

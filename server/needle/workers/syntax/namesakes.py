@@ -7,6 +7,7 @@ from typing import TypeVar
 from needle.proof.view import View
 from needle.syntax.facts import Definition, Kind
 from needle.syntax.languages import language_of
+from needle.syntax.names import fold
 from needle.syntax.origin import Origin, origin
 from needle.workers.syntax import queries
 
@@ -24,16 +25,20 @@ def preferring(items: Sequence[T], score: Callable[[T], int]) -> list[T]:
 
 def unrelated(view: View, found: Sequence[Definition]) -> list[list[Definition]]:
     """The definitions that a person could mean, with the overloads and platform variants of each together."""
-    has_prototype = any(each.is_declaration and each.path.endswith(_HEADERS) for each in found)
+    has_prototype = len({each.path for each in found if each.is_declaration and each.path.endswith(_HEADERS)}) == 1
     groups: dict[object, list[Definition]] = {}
     for each in preferring(preferring(found, lambda each: not queries.is_compiled(view, each.path)), _standing):
         groups.setdefault(_identity(each, has_prototype), []).append(each)
-    ordered = [
-        sorted(group, key=lambda each: (each.is_declaration, each.kind is Kind.MACRO)) for group in groups.values()
-    ]
+    ordered = [sorted(group, key=_order) for group in groups.values()]
     if len(ordered) > 1:
         ordered = preferring(ordered, lambda group: not view.read(queries.generated_mark, "", group[0].path))
     return sorted(ordered, key=lambda group: (len(group[0].scope), group[0].path.count("/")))
+
+
+def _order(definition: Definition) -> tuple[bool, bool, bool]:
+    """A type that is reopened in many files is at home in the one named after it."""
+    is_at_home = fold(posixpath.basename(definition.path).partition(".")[0]) == fold(definition.name)
+    return definition.is_declaration, definition.kind is Kind.MACRO, not is_at_home
 
 
 def _standing(definition: Definition) -> int:

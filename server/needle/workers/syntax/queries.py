@@ -83,10 +83,10 @@ def parameters(outline: Outline, anchor: str) -> list[Mention]:
 
 
 @query
-def statement(outline: Outline, anchor: str) -> list[Mention]:
-    """The first names and whole strings in the statement of the mention with this anchor."""
+def clause(outline: Outline, anchor: str) -> list[Mention]:
+    """The first names and whole strings in the call, row or mark that holds the mention with this anchor."""
     mention = outline.mention(anchor)
-    return outline.mentions_between(*mention.extent, limit=60) if mention else []
+    return outline.mentions_between(*mention.clause, limit=60) if mention else []
 
 
 @query

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import dropwhile, takewhile
 
 from needle.domain.answer import Basis
 from needle.proof.view import View
 from needle.syntax.facts import Definition, Into, Kind, Mention, Sink, Use
-from needle.syntax.names import SELF, fold, is_akin, parts
+from needle.syntax.names import SELF, is_akin
 from needle.workers.syntax import queries
 from needle.workers.syntax.carriers import Carrier, Hop, Reach, variable
 from needle.workers.syntax.links import callables, owner_at, resolve
+from needle.workers.syntax.namesakes import family
 
 _SMALL_GUARD = 14
 _MAX_EFFECTS = 6
@@ -21,6 +23,10 @@ _CONSTANT = re.compile(r"[A-Z][A-Z0-9_]{2,}|k[A-Z]\w+")
 _EMPTY = frozenset(("NULL", "TRUE", "FALSE"))
 _MASKING = re.compile(r"\|=|&=|[^|]\|[^|]")
 _STORING = re.compile(r"(?i)set|put|add|insert|enable|store")
+_ACCESSING = re.compile(r"(?i)get|set|lookup|find|fetch")
+_DESCRIBING = re.compile(
+    r"(new|with_name|long|short|(visible_)?alias|conflicts_with|overrides_with|requires)(_all|es)?$"
+)
 _COLLECTING = re.compile(r"(?i)(append|push|push_back|add|addall|extend|insert|update|put)$")
 _COMPARING = re.compile(r"(?i)cmp|equal|option|match|with$|prefix")
 _DESTINATIONS = ("dest", "name", "attribute", "key", "alias")
@@ -38,7 +44,7 @@ class Step:
 def onward(view: View, hop: Hop, is_subject: bool) -> Iterator[Step | Hop]:
     mention = hop.mention
     if mention.use is Use.DEFINE and mention.defines:
-        if is_subject and mention.defines.is_callable:
+        if is_subject and (mention.defines.kind is Kind.FUNCTION or family(mention.path) == "csharp"):
             yield from _accessor(view, hop, mention.defines)
         return
     if mention.use in (Use.READ, Use.CALL):
@@ -49,7 +55,7 @@ def onward(view: View, hop: Hop, is_subject: bool) -> Iterator[Step | Hop]:
             yield from _effects(view, hop, guarded, 0.97)
         elif len(guarded) <= _SMALL_GUARD:
             yield from _effects(view, hop, guarded, _SIDE_EFFECT)
-            if not guarded and mention.within and mention.within.is_callable:
+            if not guarded and not _came_as_argument(hop) and mention.within and mention.within.is_callable:
                 yield Step(
                     Carrier.at(mention, Reach.RESULT, mention.within.name, mention.within.owner), hop, hop.weight * 0.7
                 )
@@ -67,11 +73,17 @@ def declared(view: View, hop: Hop) -> Iterator[Step | Hop]:
             beside = view.read(queries.body, owner.anchor, mention.path)
             yield from _effects(view, hop, [each for each in beside if each.use is Use.WRITE and each.receiver], 0.97)
     else:
-        around = view.read(queries.statement, mention.anchor, mention.path)
-        if mention.in_mark or sum((each.literal or "").startswith("--") for each in around) > 2:
-            around = [each for each in around if each.spot == mention.spot]
-        yield from _effects(view, hop, [each for each in around if each.use is Use.WRITE and each.receiver], 0.97)
+        around = view.read(queries.clause, mention.anchor, mention.path)
+        later = [*dropwhile(lambda each: each.spot != mention.spot, around)]
+        written = [
+            each
+            for each in later
+            if each.use is Use.WRITE and (each.receiver or each.literal or each.spot != mention.spot)
+        ]
+        yield from _effects(view, hop, written, 0.97)
         for each in around:
+            if each.use is Use.CALL and each.receiver and each in later and each.spot != mention.spot:
+                yield from _called(view, Hop(each, hop, 0.9 * hop.weight, hop.basis))
             yield from _tied(view, hop, each)
 
 
@@ -82,7 +94,13 @@ def _tied(view: View, hop: Hop, other: Mention) -> Iterator[Step | Hop]:
         return
     if other.literal is not None:
         is_row = len(other.name) == 1 and not any(each.into is Into.ARGUMENT for each in other.sinks)
-        if keyword in _DESTINATIONS or is_row or (mention.in_mark and other.literal.isidentifier() and not keyword):
+        is_id = bool(sink and sink.name in ("new", "with_name"))
+        if (
+            keyword in _DESTINATIONS
+            or is_id
+            or is_row
+            or (mention.in_mark and other.literal.isidentifier() and not keyword)
+        ):
             yield Step(Carrier(Reach.KEY if is_row else Reach.SUBJECT, (other.name,), home=other.path), hop, hop.weight)
     elif re.search(rf"&[\w.>-]*\b{other.name}\s*[,)}}]", other.text):
         carrier = Carrier.at(other, Reach.MEMBER, other.name) if other.receiver else variable(view, other, other.name)
@@ -99,31 +117,32 @@ def _accessor(view: View, hop: Hop, function: Definition) -> Iterator[Step | Hop
     """A setter or callback passes the value to what it writes, and a getter takes it from what it returns."""
     inside = view.read(queries.body, function.anchor, function.path)
     yield from _effects(view, hop, [each for each in inside if each.use is Use.WRITE], 0.97)
-    for parameter in view.read(queries.parameters, function.anchor, function.path)[-1:]:
+    parameters = view.read(queries.parameters, function.anchor, function.path)
+    for parameter in parameters[-1:]:
         yield Step(
             Carrier.at(parameter, Reach.LOCAL, parameter.name), Hop(parameter, hop, 0, hop.basis), hop.weight * 0.95
         )
     for each in inside if len(inside) <= _SMALL_GUARD else ():
-        if each.use is Use.READ and each.name not in SELF and [sink.into for sink in each.sinks] == [Into.RESULT]:
+        is_returned = each.use is Use.READ and [sink.into for sink in each.sinks] == [Into.RESULT]
+        if is_returned and not parameters and each.name not in SELF and is_akin(each.name, function.name):
             yield Step(_holder(view, each), hop, hop.weight * 0.85)
         elif each.use is Use.CALL and each.receiver and _STORING.match(each.name):
             yield from _called(view, Hop(each, hop, hop.weight * 0.9, hop.basis))
 
 
 def _called(view: View, hop: Hop) -> Iterator[Step | Hop]:
-    yield hop
+    """What a setter of the project sets."""
     found, _ = resolve(view, hop.mention, hop.mention.name, hop.mention.receiver)
     for function in [each for each in found if each.is_callable][:1]:
+        yield hop
         inside = view.read(queries.body, function.anchor, function.path)
         yield from _effects(view, hop, [each for each in inside if each.use is Use.WRITE], 0.9)
 
 
 def _effects(view: View, parent: Hop, code: Sequence[Mention], factor: float) -> Iterator[Step | Hop]:
     """What a piece of code sets. Where it sets a bit of a mask, the bit is the carrier and the mask is not."""
-    bits = [
-        each for each in code if _CONSTANT.fullmatch(each.name) and each.name not in _EMPTY and each.use is Use.READ
-    ]
-    masks = {each.spot for each in bits if "|" in each.text}
+    bits = [each for each in code if _CONSTANT.fullmatch(each.name) and each.name not in _EMPTY and _is_chosen(each)]
+    masks = {each.spot for each in bits if _MASKING.search(each.text)}
     written = [each for each in code if each.use is Use.WRITE and each.spot not in masks]
     keys = [each for each in code if each.literal and _is_stored_key(each)]
     effects = [each for each in code if each in bits or each in written or each in keys][:_MAX_EFFECTS]
@@ -134,7 +153,7 @@ def _effects(view: View, parent: Hop, code: Sequence[Mention], factor: float) ->
             weight *= 0.8
         hop = Hop(each, parent, weight, Basis.RESOLVED)
         yield hop
-        if factor > _SIDE_EFFECT or akin or each in bits or "(" not in each.text.rpartition("=")[2]:
+        if factor > _SIDE_EFFECT or akin or each in bits or "(" not in each.text.partition("=")[2]:
             yield Step(Carrier.at(each, Reach.GLOBAL, each.name) if each in bits else _holder(view, each), hop, weight)
 
 
@@ -170,14 +189,12 @@ def _is_dispatch(mention: Mention) -> bool:
 
 def _sinks(view: View, hop: Hop) -> Iterator[Step]:
     """A value fades with each change of name, each call that digests it, and each test that reduces it to a choice."""
-    mention, sinks = hop.mention, hop.mention.sinks
+    mention = hop.mention
     if _CONSTANT.fullmatch(mention.name) and _MASKING.search(mention.text) and not mention.receiver:
         return
-    if mention.literal is not None and sinks and (sinks[0].into is Into.ARGUMENT or _is_given_name(mention)):
-        sinks = sinks[1:]  # The call that looks the key up, or the method that gives the name.
     is_digested = mention.is_tested or re.search(rf"\b{re.escape(mention.name)}(\(\))?(\.|->)", mention.text)
     weight = hop.weight * (0.88 if is_digested else 1.0)
-    for sink in sinks:
+    for sink in carrying_sinks(mention):
         if sink.into is Into.ARGUMENT:
             yield from _argument(view, hop, sink, weight)
             if sink.keyword:
@@ -188,12 +205,38 @@ def _sinks(view: View, hop: Hop) -> Iterator[Step]:
         if sink.into is Into.VARIABLE:
             yield Step(variable(view, mention, sink.name), hop, kept)
         elif sink.into is Into.RESULT:
+            if _came_as_argument(hop):
+                return  # It goes back to that one caller, where it is followed already.
             is_getter = is_akin(sink.name, mention.name) or (weight == hop.weight and mention.use is Use.READ)
-            yield Step(Carrier.at(mention, Reach.RESULT, sink.name, sink.receiver), hop, kept * (1 if is_getter else 0.85))
+            yield Step(
+                Carrier.at(mention, Reach.RESULT, sink.name, sink.receiver), hop, kept * (1 if is_getter else 0.85)
+            )
         else:
             reach = Reach.KEY if sink.into is Into.KEY else Reach.MEMBER
-            yield Step(Carrier.at(mention, reach, sink.name, owner_at(mention) if sink.receiver in SELF else ""), hop, kept)
+            yield Step(
+                Carrier.at(mention, reach, sink.name, owner_at(mention) if sink.receiver in SELF else ""), hop, kept
+            )
             return  # What holds the member is mostly something else.
+
+
+def carrying_sinks(mention: Mention) -> tuple[Sink, ...]:
+    """A string only names the value, which comes out of the call that looks it up and of none that describes it."""
+    calls = [sink.name for sink in takewhile(lambda sink: sink.into is Into.ARGUMENT, mention.sinks)]
+    if mention.literal is None or not (calls or _is_given_name(mention)):
+        return mention.sinks
+    if not calls or _DESCRIBING.match(calls[0]):
+        return ()
+    is_wrapped = calls[1:] and "str" in calls[0].lower() and _ACCESSING.search(calls[1])
+    return mention.sinks[2 if is_wrapped else 1 :]
+
+
+def _came_as_argument(hop: Hop) -> bool:
+    step = hop.parent
+    while step and step.mention.within == hop.mention.within:
+        if step.mention.use is Use.PARAMETER:
+            return True
+        step = step.parent
+    return False
 
 
 def _argument(view: View, hop: Hop, sink: Sink, weight: float) -> Iterator[Step]:

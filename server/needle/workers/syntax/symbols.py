@@ -1,5 +1,6 @@
 """From a name as people type it to its definitions, through owners, bases, modules and re-exports."""
 
+import glob
 import posixpath
 import re
 from collections.abc import Collection, Sequence
@@ -15,7 +16,7 @@ from needle.syntax.names import fold, parts, segments, sought
 from needle.syntax.origin import Origin, origin
 from needle.workers.syntax import modules, queries
 from needle.workers.syntax.located import Located, as_leads, is_under
-from needle.workers.syntax.namesakes import preferring, unrelated
+from needle.workers.syntax.namesakes import family, preferring, unrelated
 from needle.workers.syntax.queries import ELSEWHERE, SOURCE
 
 _MAX_STEPS = 5
@@ -50,6 +51,9 @@ def locate_symbol(view: View, subject: Subject) -> Located | None:
 def _decide(view: View, subject: Subject, match: _Match, is_qualified: bool) -> Located:
     groups = unrelated(view, match.definitions)
     primary = groups[0][0]
+    if len(groups) == 1 and (meant := _aliased(view, primary, match.after)):
+        match, groups = meant, unrelated(view, meant.definitions)
+        primary = groups[0][0]
     rivals: list[Definition | queries.TextLine] = [group[0] for group in groups]
     if not is_qualified and not subject.path:
         foreign = view.search(queries.apparent_definitions, primary.name, (Origin.FOREIGN,))
@@ -57,7 +61,7 @@ def _decide(view: View, subject: Subject, match: _Match, is_qualified: bool) -> 
     if len(rivals) > 1:
         reason = f"`{subject.name}` has {len(rivals)} unrelated definitions; qualify the name or give a path"
         return Located.failed(Outcome.AMBIGUOUS, reason, rivals)
-    others = [each for each in groups[0][1:] if not each.is_declaration]
+    others = [each for each in groups[0][1:] if not each.is_declaration and each.kind is not Kind.MODULE]
     picks = [Pick.of(primary, Role.PRIMARY, match.basis, match.after)]
     picks += [Pick.of(each, Role.SUPPORTING, match.basis, match.after) for each in others[:_MAX_OVERLOADS]]
     proposal = Proposal(
@@ -69,6 +73,18 @@ def _decide(view: View, subject: Subject, match: _Match, is_qualified: bool) -> 
     )
     names = (match.after.name, primary.name) if match.after else (primary.name,)
     return Located(proposal, tuple(groups[0]), spellings=names)
+
+
+def _aliased(view: View, alias: Definition, after: Pick | None) -> _Match | None:
+    """What `api.run = run` stands for."""
+    if alias.kind is Kind.VARIABLE and alias.is_declaration and family(alias.path) == "javascript":
+        for value in view.read(queries.body, alias.anchor, alias.path)[-1:]:
+            found = [
+                each for each in follow_import(view, alias.path, value.name).definitions if not each.is_declaration
+            ]
+            if found and value.literal is None:
+                return _Match(found, after=Pick.of(alias, Role.SUPPORTING, after=after))
+    return None
 
 
 def _is_lesser_namesake(definition: Definition, primary: Definition) -> bool:
@@ -83,7 +99,19 @@ def _bare(view: View, name: str, among: Collection[Origin]) -> _Match:
     for alias in view.search(queries.imports, name, among):
         if alias.original != name and (match := follow_import(view, alias.path, name)).definitions:
             return match
-    return _registered(view, name)
+    return _default_export(view, name) or _registered(view, name)
+
+
+def _default_export(view: View, name: str) -> _Match | None:
+    """A module's one anonymous export goes by the name of its file."""
+    paths = [path for path in view.paths(f"*/{glob.escape(name)}.*[jt]s") if origin(path) is Origin.SOURCE]
+    found = [
+        each for path in paths for word in ("default", "exports") for each in view.read(queries.definitions, word, path)
+    ]
+    found = [each for each in found if not each.scope and not each.is_declaration]
+    if len(found) != 1:
+        return None
+    return _Match(found, Basis.BY_NAME, Pick(found[0].path, 0, name, Role.SUPPORTING, Basis.BY_NAME))
 
 
 def _registered(view: View, name: str) -> _Match:
@@ -119,8 +147,9 @@ def _qualified(view: View, qualifiers: list[str], name: str, among: Collection[O
     # An instance is often named after its class: `client.send`, `app.run`.
     if owned := [each for each in found if any(part.startswith(fold(owner)) for part in parts(each.owner)[-1:])]:
         return _Match(preferring(owned, lambda each: fold(each.owner) == fold(owner)), Basis.BY_NAME)
-    if found and _is_ours(view, qualifiers[0]):
-        return _Match(preferring(free or found, lambda each: modules.tail_closeness(module, each.path)), Basis.BY_NAME)
+    if (found := free or [each for each in found if each.is_callable]) and _is_ours(view, qualifiers[0]):
+        found = preferring(found, lambda each: modules.tail_closeness(module[1:], each.path))
+        return _Match(preferring(found, lambda each: "/" not in each.path), Basis.BY_NAME)
     return _Match()
 
 

@@ -34,7 +34,7 @@ def trace(view: View, located: Located) -> Proposal:
     primary = located.definitions[0]
     if primary.kind in (Kind.FIELD, Kind.VARIABLE) and not start.after:
         own = [each for each in view.read(queries.mentions, primary.name, primary.path) if each.defines == primary]
-        reach = Reach.MEMBER if primary.kind is Kind.FIELD else Reach.GLOBAL
+        reach = Reach.MEMBER if primary.kind is Kind.FIELD and not primary.name.isupper() else Reach.GLOBAL
         if own:
             return follow(view, own[:1], Carrier.at(own[0], reach, primary.name, primary.owner), target)
     return _limited(start, _callers(view, located, start), list(_callees(view, located, start)), target)
