@@ -132,6 +132,12 @@ def test_an_edit_inside_a_line_changes_no_other_byte(head, tail):
         assert results(from_diff(root, f"--- a/x\n+++ b/x\n@@ -{line} +{line} @@\n-old\n+new\n")) == expected
 
 
+def test_a_rewrite_of_a_large_file_keeps_the_endings_of_the_lines_that_stay(tmp_path):
+    saved = b"".join(b"%d\n%d.\r\n%d..\r\n" % (n, n, n) for n in range(3000))
+    typed = saved.replace(b"..", b"!").replace(b"\r", b"")
+    assert results(from_buffers(tree(tmp_path, {"x": saved}), {"x": typed})) == {"x": saved.replace(b"..", b"!")}
+
+
 def creation(path, header=""):
     return f"{header}--- /dev/null\n+++ b/{path}\n@@ -0,0 +1 @@\n+x\n"
 

@@ -2,12 +2,14 @@
 
 import io
 from codecs import BOM_UTF8
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 
 from needle.source.files import as_typed
 
 # Editors show bytes that are not UTF-8 as replacement characters, or read them as a Western code page.
 READINGS = ("utf-8", "latin-1", "cp1252")
+_EDITS_ALIGNED = 2000
 
 
 def keep_form(saved: bytes, typed: bytes) -> bytes:
@@ -22,14 +24,9 @@ def keep_endings(saved_lines: list[bytes], typed: bytes) -> bytes:
     counts = Counter(filter(None, old))
     endings = [counts.most_common(1)[0][0]] * len(new)
     if len(counts) > 1:
-        from rapidfuzz.distance import Levenshtein
-
         before = [line.removesuffix(end) for line, end in zip(saved_lines, old, strict=True)]
-        for step in Levenshtein.opcodes(before, [line.removesuffix(b"\n") for line in new], score_hint=32):
-            for end, index in zip(
-                old[step.src_start : step.src_end], range(step.dest_start, step.dest_end), strict=False
-            ):
-                endings[index] = end or endings[index]
+        for source, index in _pairs(before, [line.removesuffix(b"\n") for line in new]):
+            endings[index] = old[source] or endings[index]
     return b"".join(line[:-1] + end if line[-1:] == b"\n" else line for line, end in zip(new, endings, strict=True))
 
 
@@ -48,6 +45,20 @@ def as_saved(saved: bytes | None, buffer: bytes) -> bytes | None:
             return None
         typed = b"\n".join(known.get(line, line) for line in lines)
     return keep_form(saved, typed)
+
+
+def _pairs(before: list[bytes], after: list[bytes]) -> Iterator[tuple[int, int]]:
+    """Which line became which. Aligning takes time by the edits, so past a limit equal lines pair off in order."""
+    from rapidfuzz.distance import Levenshtein
+
+    if (edits := Levenshtein.distance(before, after, score_cutoff=_EDITS_ALIGNED)) <= _EDITS_ALIGNED:
+        for step in Levenshtein.opcodes(before, after, score_hint=edits):
+            yield from zip(range(step.src_start, step.src_end), range(step.dest_start, step.dest_end), strict=False)
+        return
+    places = defaultdict(list)
+    for source in reversed(range(len(before))):
+        places[before[source]].append(source)
+    yield from ((places[line].pop(), index) for index, line in enumerate(after) if places[line])
 
 
 def _ending(line: bytes) -> bytes:

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import threading
 import time
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +11,9 @@ from xxhash import xxh3_128
 
 from needle.source.files import MAX_FILE_BYTES, Unreadable, digest, read_disk
 from needle.source.tree import Tree
+
+# Reading starts late, to run beside the tests and not beside the checkout.
+_DELAY_SECONDS = 0.6
 
 
 def surroundings(tree: Tree, touched: Collection[str]) -> Callable[[], str | None]:
@@ -23,6 +27,7 @@ def surroundings(tree: Tree, touched: Collection[str]) -> Callable[[], str | Non
         paths, present = tree.tracker.paths.difference(touched), tree.stamps.keys() - tree.buffers.keys()
 
     def read_all() -> str | None:
+        wanted.wait(_DELAY_SECONDS)
         total, prefix = xxh3_128(), os.path.join(tree.root, "")
         for path in sorted(paths):
             try:
@@ -35,8 +40,12 @@ def surroundings(tree: Tree, touched: Collection[str]) -> Callable[[], str | Non
                     return None
         return total.hexdigest()
 
-    thread = ThreadPoolExecutor(1)
-    result = thread.submit(read_all).result
+    def result() -> str | None:
+        wanted.set()
+        return reading.result()
+
+    thread, wanted = ThreadPoolExecutor(1), threading.Event()
+    reading = thread.submit(read_all)
     thread.shutdown(wait=False)
     return result
 
