@@ -3,6 +3,7 @@
 import argparse
 import gc
 import importlib
+import io
 import os
 import signal
 import sys
@@ -36,6 +37,8 @@ class Parser(argparse.ArgumentParser):
 def main() -> NoReturn:
     # Importing makes many objects and no garbage.
     gc.set_threshold(50_000, 20, 100)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     try:
         status = _dispatch(sys.argv[1:])
