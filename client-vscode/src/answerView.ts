@@ -1,0 +1,106 @@
+// The latest answer as a tree: the place, the flow from producer to consumer, the tests, then the leads.
+import * as path from "node:path";
+import * as vscode from "vscode";
+
+import type { Answer, Excerpt, Need, Role } from "./protocol";
+import type { Repository } from "./repository";
+import type { Server } from "./server";
+import { joined, plain, quoted } from "./text";
+import { group, icon, type Row, Tree } from "./tree";
+
+export interface Asked {
+  repository: Repository;
+  need: Need;
+  answer: Answer;
+}
+
+export interface Found {
+  repository: Repository;
+  excerpt: Excerpt;
+}
+
+/** In the order in which a flow is read. */
+const ROLES: Record<Role, string> = {
+  primary: "target",
+  producer: "debug-step-out",
+  precedence: "layers",
+  carrier: "arrow-down",
+  transformation: "arrow-swap",
+  consumer: "debug-step-into",
+  supporting: "references",
+  test: "beaker",
+};
+const BASES = {
+  resolved: "Resolved by scope or import.",
+  by_name: "The names match, but the receiver is unknown.",
+  model: "A model chose it. That it exists and is fresh was checked.",
+};
+
+export class AnswerView implements vscode.Disposable {
+  asked?: Asked;
+  private readonly tree = new Tree("needle.answer", () => (this.asked ? rows(this.asked) : []));
+
+  constructor(private readonly server: Server) {
+    server.onStatus(() => void this.checkFreshness());
+  }
+
+  async show(asked: Asked): Promise<void> {
+    this.asked = asked;
+    const { status, subject, resolution } = asked.answer;
+    this.tree.view.description = plain(subject.name);
+    this.tree.view.message = status === "bypass" ? sentence(resolution.reason ?? "nothing is proven") : undefined;
+    this.tree.refresh();
+    await vscode.commands.executeCommand("setContext", "needle.answered", true);
+    await vscode.commands.executeCommand("needle.answer.open", { preserveFocus: true });
+  }
+
+  private async checkFreshness(): Promise<void> {
+    const asked = this.asked;
+    const proofId = asked?.answer.resolution.proofId;
+    if (!proofId || asked.answer.status === "bypass") return;
+    if (!asked.repository.status.staleProofs && !this.tree.view.message) return;
+    const proof = await this.server.request("needle/showProof", asked.repository, { proofId }).catch(() => undefined);
+    if (this.asked === asked) this.tree.view.message = proof?.reason ? `Out of date: ${proof.reason}.` : undefined;
+  }
+
+  dispose(): void {
+    this.tree.dispose();
+  }
+}
+
+function rows({ repository, answer }: Asked): Row[] {
+  const order = Object.keys(ROLES);
+  const of = (obligation: string) =>
+    answer.evidence
+      .filter((excerpt) => excerpt.obligation === obligation)
+      .sort((a, b) => order.indexOf(a.role) - order.indexOf(b.role))
+      .map((excerpt) => row(repository, excerpt, false));
+  const leads = answer.leads.map((excerpt) => row(repository, excerpt, true));
+  return [
+    ...group("Implementation", of("implementation_location")),
+    ...group("Flow", of("runtime_flow")),
+    ...group("Focused tests", of("focused_tests")),
+    ...group("Leads", leads, { description: "unproven" }),
+  ];
+}
+
+function row(repository: Repository, excerpt: Excerpt, isLead: boolean): Row<Found> {
+  const place = `${excerpt.path}:${excerpt.lines[0]}`;
+  const role = !isLead && excerpt.obligation === "runtime_flow" && excerpt.role;
+  const doubt = !isLead && excerpt.basis !== "resolved" && excerpt.basis.replace("_", " ");
+  return {
+    label: excerpt.test?.name ?? (excerpt.symbol || path.posix.basename(excerpt.path)),
+    description: joined(role, doubt, place),
+    iconPath: isLead ? icon("question", "disabledForeground") : icon(ROLES[excerpt.role], "charts.blue"),
+    tooltip: quoted(excerpt.text, path.extname(excerpt.path)).appendText(
+      `${place}\n${isLead ? "A lead: nothing about it is proven." : BASES[excerpt.basis]}`,
+    ),
+    command: repository.link(excerpt),
+    contextValue: excerpt.test ? "test" : undefined,
+    target: { repository, excerpt },
+  };
+}
+
+function sentence(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1).replace(/\.?$/, ".");
+}
