@@ -1,6 +1,7 @@
 import errno
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given, settings
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 from needle.source.tree import Tree
 from needle.source.watcher import Watcher, sends_events
+from tests.processes import eventually
 from tests.project import Project
 
 
@@ -203,3 +205,12 @@ def test_the_watcher_sees_what_a_new_sweep_sees(tmp_path_factory, steps):
             seen = {path: cold.read(path) for path in cold.stamps}
             assert {path for path, _ in seen.items() ^ before.items()} <= tree.changed_since(mark)
     tree.tracker.close()
+
+
+def test_closing_wakes_a_thread_that_waits_for_events(project):
+    tree = Tree(project().root, resident=True)
+    with ThreadPoolExecutor() as threads:
+        waiting = threads.submit(tree.tracker.wait)
+        eventually(lambda: waiting.running() or waiting.done())
+        tree.tracker.close()
+        assert waiting.result(30) is False

@@ -57,7 +57,8 @@ class Watch(Sweep):
         self._inode: tuple[int, ...] = ()
 
     def is_quiet(self) -> bool:
-        return self._listing is not None and self._watcher.is_quiet() and self._rules == _identities(self._rules)
+        watching = self.name == Watch.name and self._listing is not None
+        return watching and self._watcher.is_quiet() and self._rules == _identities(self._rules)
 
     def touched(self) -> set[str]:
         if self.name == Sweep.name:
@@ -71,8 +72,7 @@ class Watch(Sweep):
                 listing = self._start()
                 touched = before | self.paths
         except OSError:  # The watch limit is reached.
-            self.name = Sweep.name
-            self._watcher.close()
+            self.close()
             return before | super().touched()
         self._listing = listing
         return touched
@@ -81,6 +81,7 @@ class Watch(Sweep):
         return self._watcher.wait()
 
     def close(self) -> None:
+        self.name = Sweep.name
         self._watcher.close()
 
     def _start(self) -> Listing:

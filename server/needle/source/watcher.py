@@ -4,6 +4,7 @@ import os
 import re
 import select
 import sys
+import threading
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -46,6 +47,9 @@ class Watcher:
 
         self._root = os.path.join(root, "")
         self._inotify = INotify(nonblocking=True)
+        self._bell = os.eventfd(0)
+        self._waiting = threading.Lock()
+        self._closing = False
         self._poll = select.poll()
         self._poll.register(self._inotify, select.POLLIN)
         self._folders: dict[int, str] = {}
@@ -69,13 +73,13 @@ class Watcher:
 
     def wait(self) -> bool:
         """Block until there are events, leaving them queued; False once closed."""
-        poll = select.poll()
-        try:
-            poll.register(self._inotify, select.POLLIN)
-        except ValueError:
-            return False
-        poll.poll()
-        return not self._inotify.closed
+        with self._waiting:
+            if not self._closing:
+                poll = select.poll()
+                for descriptor in (self._inotify, self._bell):
+                    poll.register(descriptor, select.POLLIN)
+                poll.poll()
+            return not self._closing
 
     def drain(self) -> Events:
         events = Events()
@@ -88,4 +92,10 @@ class Watcher:
         return events
 
     def close(self) -> None:
-        self._inotify.close()
+        """The waiter leaves first, or it would go on polling a number that another file may get."""
+        if not self._closing:
+            self._closing = True
+            os.eventfd_write(self._bell, 1)
+            with self._waiting:
+                self._inotify.close()
+                os.close(self._bell)
