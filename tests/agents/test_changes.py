@@ -1,4 +1,5 @@
 import asyncio
+import contextlib
 import shutil
 
 import psutil
@@ -37,7 +38,7 @@ async def test_a_change_from_an_agent_is_verified_then_previewed_and_applied_in_
         assert prepared["changed_files"] == [{"path": "shop/cart.py", "operation": "update"}]
         assert (prepared["status"], prepared["verification_status"]) == ("prepared", "not_requested")
         report = await client.call("verify_change", change_id=change_id)
-        assert (report["status"], report["tests_passed"], report["verification_attempts"]) == ("verified", 1, 1)
+        assert (report["status"], report["failures"], report["verification_attempts"]) == ("verified", [], 1)
         assert [each["criterion"] for each in report["acceptance_coverage"]] == ["test_total passes"]
         assert f"needle change apply {change_id}" in report["next"] and snapshot(shop.root) == before
         preview = await lsp.call("needle/previewChange", changeId=change_id)
@@ -51,7 +52,7 @@ async def test_an_agent_cannot_grant_trust_and_hears_why_a_patch_fails(shop):
     async with agent(shop.root) as client:
         outside = {"edits": BREAKING, "allowed_paths": [{"path": "tests", "scope": "subtree"}]}
         assert "shop/cart.py" in await client.refused("prepare_change", task="Add", **outside)
-        assert "give a diff" in await client.refused("prepare_change", task="Raise the rate")
+        assert "give a diff or edits" in await client.refused("prepare_change", task="Raise the rate")
         change_id = (await client.call("prepare_change", task="Raise the rate", diff=diff))["change_id"]
         untrusted = await client.call("verify_change", change_id=change_id)
         assert untrusted["status"] == "inconclusive" and "needle trust" in untrusted["findings"][0]
@@ -72,9 +73,11 @@ async def test_a_slow_call_reports_progress_and_cancelling_ends_its_processes(sh
         progress.append(message)
 
     def family_of_the_sleeper():
-        family = psutil.Process().children(recursive=True)
-        sleepers = [each for each in family if each.as_dict(["cmdline"])["cmdline"] == ["sleep", "876"]]
-        return [each.pid for sleeper in sleepers for each in (sleeper, *sleeper.parents()[:2])]
+        for child in psutil.Process().children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                if child.cmdline() == ["sleep", "876"]:
+                    return [each.pid for each in (child, *child.parents()[:2])]
+        return None
 
     async with agent(shop.root) as client:
         change = {"change_id": (await client.call("prepare_change", task="Wait", edits=hanging))["change_id"]}

@@ -78,6 +78,7 @@ async def test_a_wrong_call_says_how_to_correct_it(project):
             ({"route": "find"}, "'locate.implementation'"),
             ({"subject": {}}, "subject.name: Field required"),
             ({"required": [{"kind": "focused_tests", "polarity": "negative"}]}, "'positive'"),
+            ({"required": ["focused_tests"]}, "required.0: Input should be an object"),
             ({"world": "mars"}, "world"),
             ({"root": 3}, "root: give"),
             ({"root": "nowhere"}, "no such folder"),
@@ -105,7 +106,8 @@ async def test_root_names_another_worktree_and_no_other_repository(project, tmp_
     (tmp_path / "branch/shop/cart.py").write_text("def total(items):\n    return 42\n")
     async with agent(shop.root) as client:
         assert "return 42" in (await client.need("total", root=str(tmp_path / "branch")))["context"]
-        assert "return 42" not in (await client.need("total"))["context"]
+        subject = {"name": "total", "path": str(shop.root / "shop")}
+        assert "item.price" in (await client.call("need_context", route="trace.state-flow", subject=subject))["context"]
         ask = {"route": "tests.relevant", "subject": "total", "root": str(other.root)}
         assert "give a worktree of" in await client.refused("need_context", **ask)
 

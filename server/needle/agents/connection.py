@@ -1,12 +1,9 @@
 """One agent's calls: convert in, call the engine once, convert out."""
 
 import os
-import re
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Any, TypeVar
-
-from pydantic.alias_generators import to_snake
+from typing import Any
 
 from needle.agents import replies
 from needle.agents.ledger import Ledger
@@ -18,7 +15,6 @@ from needle.engine.engine import Engine
 from needle.engine.repository import Repository
 from needle.source.git import common_folder, find_root
 
-M = TypeVar("M", bound=Model)
 Arguments = dict[str, Any]
 # Runs blocking work off the loop, with the progress and the cancellation of the call.
 Run = Callable[[Callable[[Job], Any]], Awaitable[Any]]
@@ -38,8 +34,10 @@ class Connection:
         self._prepared_in: dict[str, Repository] = {}
 
     async def need_context(self, arguments: Arguments, run: Run) -> Arguments:
-        request = _parse(Request, arguments | {"cacheOnly": True} if self._cache_only else arguments)
         repository = self.open(arguments.get("root"))
+        request = Request.parse(_with_relative_path(arguments, repository.root))
+        if self._cache_only:
+            request = request.replace(cache_only=True)
         entry = self._ledger.enter(repository.root, request)
         answer = (
             request.refusal() or repository.recall(request) or await run(lambda job: repository.resolve(request, job))
@@ -50,7 +48,7 @@ class Connection:
         return above | replies.answered(request, entry, answer)
 
     async def prepare_change(self, arguments: Arguments, run: Run) -> Arguments:
-        request = _parse(ChangeRequest, _without_empty_forms(arguments))
+        request = ChangeRequest.parse(_without_empty_forms(arguments))
         if self._cache_only and request.diff is None and request.edits is None:
             raise UsageError("diff: this server is cache-only and asks no model; give a diff or edits")
         repository = self.open(arguments.get("root"))
@@ -59,7 +57,7 @@ class Connection:
         return replies.prepared(change, repository.root)
 
     async def verify_change(self, arguments: Arguments, run: Run) -> Arguments:
-        change_id = _parse(_Verify, arguments).change_id
+        change_id = _Verify.parse(arguments).change_id
         repository = self._prepared_in.get(change_id) or self.open(arguments.get("root"))
         return replies.verified(await run(lambda job: repository.changes.verify(change_id, job)), repository.root)
 
@@ -95,8 +93,9 @@ def _without_empty_forms(arguments: Arguments) -> Arguments:
     return {key: value for key, value in arguments.items() if value not in (None, "", [])}
 
 
-def _parse(model: type[M], arguments: Arguments) -> M:
-    try:
-        return model.parse(arguments)
-    except UsageError as error:
-        raise UsageError(re.sub(r"^\w+", lambda field: to_snake(field[0]), str(error))) from None
+def _with_relative_path(arguments: Arguments, root: Path) -> Arguments:
+    """Agents' other tools take absolute paths, so they send those."""
+    match arguments.get("subject"):
+        case {"path": str(path)} as subject if Path(path).is_relative_to(root):
+            return arguments | {"subject": {**subject, "path": Path(path).relative_to(root).as_posix()}}
+    return arguments

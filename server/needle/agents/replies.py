@@ -1,5 +1,6 @@
 """What the tools return: the engine's values in snake_case, less all that a model would read twice or never."""
 
+import re
 import shlex
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from needle.agents.ledger import Entry
 from needle.agents.request import Request
 from needle.domain.answer import Answer
 from needle.domain.change import Change, Verdict
+from needle.domain.model import printable
 
 FAILURES_SHOWN = 5
 _MESSAGE_CHARACTERS = 800
@@ -47,14 +49,19 @@ def verified(change: Change, root: Path) -> dict[str, Any]:
     }
     return {
         **report.model_dump(mode="json", exclude={"tests"}),
-        "tests_passed": sum(test.after == "passed" for test in report.tests),
-        "tests_failed": len(failures),
         "failures": [
             test.replace(message=test.message[:_MESSAGE_CHARACTERS]).model_dump(mode="json", exclude_none=True)
             for test in failures[:FAILURES_SHOWN]
         ],
         "next": advice[report.status],
     }
+
+
+def refused(error: Exception) -> str:
+    """The message in the words of the tools' schemas, which have no camelCase, no buffers and no classes."""
+    message = re.sub(r"^changeId:", "change_id:", printable(str(error)[:2000]))
+    message = re.sub(r", edits (or|and) fromBuffers", r" \1 edits", message)
+    return re.sub(r"a valid dictionary or instance of \w+", "an object, as in the tool's schema", message)
 
 
 def _review(change: Change, root: Path) -> str:

@@ -16,6 +16,7 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from needle import __version__
+from needle.agents import replies
 from needle.agents.connection import Connection
 from needle.agents.tools import INSTRUCTIONS, TOOLS
 from needle.domain.job import Job
@@ -40,7 +41,7 @@ def create_server(connection: Connection) -> Server[Any]:
                 raise UsageError(f"there is no tool {call.name[:80]!r}; the tools are {', '.join(_NAMES)}")
             reply = await getattr(connection, call.name)(call.arguments or {}, lambda work: _run(context, work))
         except (UsageError, WorkerFailed, OSError) as error:
-            return types.CallToolResult(content=[types.TextContent(text=printable(str(error)[:2000]))], is_error=True)
+            return types.CallToolResult(content=[types.TextContent(text=replies.refused(error))], is_error=True)
         # A host shows its model either the text or the structure, so each of them has to be complete.
         text = reply.get("context") or json.dumps(reply, ensure_ascii=False, separators=(",", ":"))
         return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=reply)
