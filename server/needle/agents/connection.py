@@ -95,7 +95,7 @@ def _without_empty_forms(arguments: Arguments) -> Arguments:
 
 def _with_relative_path(arguments: Arguments, root: Path) -> Arguments:
     """Agents' other tools take absolute paths, so they send those."""
-    match arguments.get("subject"):
-        case {"path": str(path)} as subject if Path(path).is_relative_to(root):
-            return arguments | {"subject": {**subject, "path": Path(path).relative_to(root).as_posix()}}
+    subject = arguments.get("subject")
+    if isinstance(subject, dict) and isinstance(path := subject.get("path"), str) and Path(path).is_relative_to(root):
+        return arguments | {"subject": {**subject, "path": Path(path).relative_to(root).as_posix()}}
     return arguments
