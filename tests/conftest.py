@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.project import Project
+from tests.scripted import ScriptedModel, configure
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -29,6 +30,21 @@ def project(isolated, tmp_path):
 
     def make(fixture="", **options):
         made.append(Project(tmp_path / f"project{len(made) or ''}", fixture, **options))
+        return made[-1]
+
+    yield make
+    for each in made:
+        each.close()
+
+
+@pytest.fixture
+def scripted(isolated):
+    """Call it with a script to get a model server, which is then the only configured model."""
+    made = []
+
+    def make(*script, **options):
+        made.append(ScriptedModel(*script, **options))
+        configure(made[-1])
         return made[-1]
 
     yield make

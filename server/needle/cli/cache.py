@@ -5,6 +5,7 @@ import argparse
 from needle.cli.invocation import add_repository_options, opened, print_json
 from needle.domain.model import UsageError, printable
 from needle.domain.status import CacheStats, ProofDetail, ProofSummary
+from needle.domain.usage import Accounts
 
 
 def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
@@ -61,4 +62,10 @@ def _stats(stats: CacheStats) -> list[str]:
         f"Store:   {stats.folder} ({stats.bytes / 2**20:.1f} of {stats.limit_bytes >> 20} MiB)",
         f"Proofs:  {stats.proofs}",
         f"Answers: {stats.hits} from proofs, {stats.misses} not",
+        *(_usage(stats.usage) if stats.usage.runs else ()),
     ]
+
+
+def _usage(usage: Accounts) -> list[str]:
+    runs = [f"  {run.state:9}  {run.role:11}  {run.model}  {run.usage}  {run.title[:60]}" for run in usage.runs]
+    return [f"Spent:   {usage.spent}", f"Avoided: {usage.avoided}", "Latest model runs:", *runs]

@@ -19,6 +19,7 @@ COMMANDS = {
     "verify": ("change", "test a diff, or the uncommitted edits, in a disposable checkout"),
     "change": ("change", "prepare, verify, show, apply, undo, discard or list changes"),
     "trust": ("trust", "let Needle run this repository's tests"),
+    "build": ("build", "have a model write a program from a spec, until enough tests pass"),
     "cache": ("cache", "list, show or drop stored proofs"),
     "doctor": ("doctor", "say what works here, and how to mend the rest"),
     "lsp": ("lsp", "serve an editor on standard input and output"),

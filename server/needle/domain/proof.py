@@ -1,5 +1,6 @@
 """Checked claims, and everything that they depend on."""
 
+import hashlib
 from enum import StrEnum
 
 from pydantic import Field
@@ -7,6 +8,7 @@ from pydantic import Field
 from needle.domain.answer import Basis, Role, RunnableTest
 from needle.domain.model import Model
 from needle.domain.need import Obligation, Subject
+from needle.domain.usage import Usage
 
 
 class Outcome(StrEnum):
@@ -96,6 +98,21 @@ class Finding(Model):
     omitted: int = 0
     unread: dict[str, str] = Field(default_factory=dict)
 
+    @property
+    def candidates(self) -> str:
+        """A digest of the leads' code, whatever their order and their lines."""
+        facts = sorted((lead.quote.path, lead.quote.anchor, lead.quote.digest) for lead in self.leads)
+        return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+
+
+class Consultation(Model):
+    """What models made of a finding's `candidates`: one's choice, and why each of the others had none."""
+
+    candidates: str
+    choice: tuple[Claim, ...] = ()
+    declined: dict[str, str] = Field(default_factory=dict)
+    usage: Usage = Field(default_factory=Usage)
+
 
 class Artifact(Model):
     """One worker run: the obligations that it proved, and those of the need that caused it."""
@@ -113,6 +130,7 @@ class Proof(Model):
     artifact: Artifact
     finding: Finding
     dependencies: Dependencies
+    consultation: Consultation | None = None
 
 
 class Stale(Model):

@@ -4,6 +4,7 @@ from needle.domain.answer import ResolutionKind
 from needle.domain.model import Model
 from needle.domain.need import Obligation, Subject
 from needle.domain.proof import Outcome
+from needle.domain.usage import Accounts
 
 
 class LastNeed(Model):
@@ -27,6 +28,8 @@ class Status(Model):
     pending_changes: int
     verified_changes: int
     last: LastNeed | None
+    roles: tuple[str, ...]
+    usage: Accounts
 
 
 class ProofSummary(Model):
@@ -62,3 +65,4 @@ class CacheStats(Model):
     proofs: int
     hits: int
     misses: int
+    usage: Accounts

@@ -1,8 +1,12 @@
 """What models have spent. Tokens are those that their servers reported, never estimates."""
 
-from typing import Literal
+from typing import Any, Literal, NamedTuple
+
+from pydantic import Field
 
 from needle.domain.model import Model
+
+RunState = Literal["running", "done", "gave_up", "failed", "cancelled"]
 
 
 class Usage(Model):
@@ -27,6 +31,9 @@ class Usage(Model):
             cost=self.cost if other.cost is None else (self.cost or 0) + other.cost,
         )
 
+    def __mul__(self, times: int) -> "Usage":
+        return Usage(**{name: value and value * times for name, value in self})
+
     def __str__(self) -> str:
         cost = "" if self.cost is None else f", cost {self.cost:.4f}"
         return f"{self.input_tokens:,} tokens in, {self.output_tokens:,} out, {self.seconds:.1f} s{cost}"
@@ -39,17 +46,25 @@ class Run(Model):
     role: str
     title: str
     model: str
-    state: Literal["running", "done", "gave_up", "failed", "cancelled"] = "running"
+    state: RunState = "running"
     reason: str | None = None
     started: float
-    usage: Usage = Usage()
+    usage: Usage = Field(default_factory=Usage)
+
+
+class Attempt(NamedTuple):
+    """How a run ended. The result of one that gave up is a draft, or None."""
+
+    state: RunState
+    reason: str | None = None
+    result: Any = None
 
 
 class Accounts(Model):
     """`avoided` adds, for each hit on a model's answer, what that answer first cost. Runs are newest first."""
 
-    spent: Usage = Usage()
-    avoided: Usage = Usage()
+    spent: Usage = Field(default_factory=Usage)
+    avoided: Usage = Field(default_factory=Usage)
     runs: tuple[Run, ...] = ()
 
 

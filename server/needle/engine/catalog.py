@@ -57,6 +57,7 @@ class Catalog:
             proofs=len(store),
             hits=store.count("hits", 0),
             misses=store.count("misses", 0),
+            usage=self._tally.accountant.totals(),
         )
 
     def _find(self, proof_id: str) -> Proof:

@@ -27,6 +27,8 @@ from needle.domain.change import (
     Verification,
 )
 from needle.domain.job import Job
+from needle.engine.author import Author
+from needle.engine.ladder import Ladder
 from needle.engine.ledger import Ledger
 from needle.source.listing import folders_of
 from needle.source.tree import Tree
@@ -39,7 +41,8 @@ Ask = Callable[[Permission], bool] | None
 class Changes:
     """Every call may block. `ask` puts to a person what the repository's trust does not cover."""
 
-    def __init__(self, tree: Tree, pool: Pool, ledger: Ledger) -> None:
+    def __init__(self, tree: Tree, pool: Pool, ledger: Ledger, ladder: Ladder) -> None:
+        self._author = Author(ladder, self._claim_repair)
         self._tree = tree
         self._pool = pool
         self._ledger = ledger
@@ -58,7 +61,7 @@ class Changes:
             elif request.from_buffers:
                 files = admission.from_buffers(root, conflicts.project_buffers(self._tree), allowed)
             else:
-                return self.add(request, self._write(request, job), written_by_model=True)
+                return self.add(request, self._author.write(request, job), written_by_model=True)
         return self.add(request, files, from_buffers=request.from_buffers)
 
     def add(self, intent: Intent, files: Files, **origin: bool) -> Change:
@@ -72,7 +75,7 @@ class Changes:
     def verify(self, change_id: str, job: Job, ask: Ask = None) -> Change:
         change = self._unapplied(change_id)
         return self._record(
-            change, lambda: self._judge(change, lambda it: self.check(change.intent, it, job, ask), job)
+            change, lambda: self._author.judge(change, lambda it: self.check(change.intent, it, job, ask), job)
         )
 
     def verify_uncommitted(self, intent: Intent, job: Job) -> Verification:
@@ -140,13 +143,12 @@ class Changes:
         with self._writing():
             pass
 
-    def _write(self, request: ChangeRequest, job: Job) -> Files:
-        """The patch for a request that has only a task."""
-        raise Refused("no model is configured to write the patch: give a diff, edits or fromBuffers")
-
-    def _judge(self, change: Change, check: Callable[[Files], Verification], job: Job) -> Change:
-        """The change with its verdict."""
-        return change.replace(verification=check(change.files), verification_attempts=change.verification_attempts + 1)
+    def _claim_repair(self, change_id: str) -> bool:
+        """True for one caller only, in whichever process."""
+        with self._writing():
+            stored = self.get(change_id)
+            self._store.put(stored.replace(repair_attempted=True))
+        return not stored.repair_attempted
 
     def _test_again(self, change: Change, job: Job, ask: Ask) -> None:
         """No model is asked, so the patch stays the one that was previewed."""
@@ -164,7 +166,8 @@ class Changes:
             stored = self._unapplied(change.id)
             if stored.files != change.files:
                 raise Refused(f"change {change.id} was rewritten while its tests ran: verify it again")
-            self._store.put(judged := judged.replace(shown=stored.shown))
+            is_spent = stored.repair_attempted or judged.repair_attempted
+            self._store.put(judged := judged.replace(shown=stored.shown, repair_attempted=is_spent))
         return judged
 
     def _has_current_verdict(self, change: Change) -> bool:

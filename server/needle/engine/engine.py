@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Self
 
+from needle.engine.crew import Crew
 from needle.engine.repository import Repository
 from needle.source.git import find_root
 from needle.workers.pool import Pool
@@ -26,6 +27,7 @@ class Engine:
         self.on_change = on_change
         self._resident = resident
         self._pool = pool or Pool()
+        self._crew = Crew()
         self._by_folder: dict[Path, Repository] = {}
         self._lock = threading.Lock()
 
@@ -36,7 +38,9 @@ class Engine:
                 root = find_root(folder)
                 self._by_folder[folder] = next(
                     (known for known in self._by_folder.values() if known.root == root), None
-                ) or Repository(root, self._pool, resident=self._resident, on_change=lambda it: self.on_change(it))
+                ) or Repository(
+                    root, self._pool, self._crew, resident=self._resident, on_change=lambda it: self.on_change(it)
+                )
             return self._by_folder[folder]
 
     def release(self, folder: Path) -> None:
@@ -47,6 +51,7 @@ class Engine:
 
     def close(self) -> None:
         self._pool.close()
+        self._crew.pool.close()
         for folder in list(self._by_folder):
             self.release(folder)
 

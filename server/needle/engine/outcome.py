@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from needle.domain.answer import Answer, Resolution, ResolutionKind
-from needle.domain.need import Need, Obligation
+from needle.domain.need import Need, Obligation, SubjectKind
 from needle.domain.proof import Finding, Outcome, Proof
+from needle.domain.usage import Usage
 from needle.proof.render import render
 
 _NAMED_UNREAD = 5
@@ -26,6 +27,21 @@ class Gathered:
     reused: bool = False
     worker_ran: bool = False
     failure: str | None = None
+    model_ran: bool = False
+    # Why no model decided it, and whether asking again would end the same way.
+    remarks: list[str] = field(default_factory=list)
+    is_settled: bool = True
+
+    def is_open(self, need: Need) -> bool:
+        """Whether a model has a say: syntax never decides a behaviour."""
+        musts = (self.proofs[kind] for kind in need.musts if kind in self.proofs)
+        return need.subject.kind is SubjectKind.BEHAVIOR or any(it.finding.outcome is Outcome.UNDECIDED for it in musts)
+
+    @property
+    def model_usage(self) -> Usage | None:
+        """What models spent on these proofs when they were made."""
+        usages = dict.fromkeys(proof.consultation.usage for proof in self.proofs.values() if proof.consultation)
+        return sum(usages, Usage()) if usages else None
 
 
 def answer(need: Need, gathered: Gathered) -> Answer:
@@ -43,6 +59,7 @@ def answer(need: Need, gathered: Gathered) -> Answer:
         label, reason = _reuse(need, gathered)
     elif failed in findings:
         label, reason = _NEGATIVE[findings[failed].outcome], findings[failed].reason
+        reason = "; ".join(filter(None, [reason, *gathered.remarks])) or None
         if label in (ResolutionKind.AMBIGUOUS, ResolutionKind.ABSENT):
             findings = {failed: findings[failed]}
     else:

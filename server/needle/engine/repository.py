@@ -12,8 +12,10 @@ from needle.domain.job import Job
 from needle.domain.model import UsageError, printable
 from needle.domain.need import Need, Subject
 from needle.domain.status import Status
+from needle.engine.accounts import Accountant
 from needle.engine.book import ProofBook
 from needle.engine.catalog import Catalog
+from needle.engine.crew import Crew
 from needle.engine.ledger import Ledger
 from needle.engine.resolver import Resolver
 from needle.engine.tally import Tally
@@ -23,19 +25,24 @@ from needle.workers.pool import Pool
 
 if TYPE_CHECKING:
     from needle.engine.changes import Changes
+    from needle.engine.explorer import Explorer
+    from needle.engine.ladder import Ladder
 
 
 class Repository:
     """Safe to call from many threads. Methods that take a `Job` may block; the others are quick."""
 
-    def __init__(self, root: Path, pool: Pool, *, resident: bool, on_change: Callable[["Repository"], None]) -> None:
+    def __init__(
+        self, root: Path, pool: Pool, crew: Crew, *, resident: bool, on_change: Callable[["Repository"], None]
+    ) -> None:
         self.root = root
         self.tree = Tree(root, resident=resident)
         self.notify: Callable[[], None] = lambda: on_change(self)
         self._pool = pool
+        self._crew = crew
         self._book = ProofBook(self.tree, pool)
-        self._tally = Tally(self.notify)
-        self._resolver = Resolver(self.tree, pool, self._book, self._tally)
+        self._tally = Tally(self.notify, Accountant(root, self.notify))
+        self._resolver = Resolver(self.tree, pool, self._book, self._tally, self._explorer)
         self._upkeep = Upkeep(self.tree, pool, self._book, self.notify)
         self.proofs = Catalog(self.tree, self._book, self._tally)
         self.ledger = Ledger(root, self.notify)
@@ -52,7 +59,18 @@ class Repository:
     def changes(self) -> "Changes":
         from needle.engine.changes import Changes
 
-        return Changes(self.tree, self._pool, self.ledger)
+        return Changes(self.tree, self._pool, self.ledger, self.ladder)
+
+    @cached_property
+    def ladder(self) -> "Ladder":
+        from needle.engine.ladder import Ladder
+
+        return Ladder(self.tree, self._crew, self._tally.accountant)
+
+    def _explorer(self) -> "Explorer":
+        from needle.engine.explorer import Explorer
+
+        return Explorer(self.tree, self._pool, self._book, self.ladder)
 
     def recall(self, need: Need) -> Answer | None:
         """The answer, if it can be had without blocking; otherwise call `resolve`."""
@@ -105,6 +123,8 @@ class Repository:
             pending_changes=len(pending),
             verified_changes=sum(status == "verified" for status in pending),
             last=self._tally.last,
+            roles=self.ladder.duties(),
+            usage=self._tally.accountant.own(),
         )
 
     def close(self) -> None:

@@ -3,22 +3,29 @@
 import os
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from cachetools import LRUCache
 
 from needle.domain.answer import Answer
 from needle.domain.job import Job
-from needle.domain.need import Need, Obligation, Subject
+from needle.domain.need import Need, Obligation, Subject, SubjectKind, Want
 from needle.domain.proof import Artifact, Dependencies, Finding, Proof, Stale
+from needle.domain.usage import Usage
 from needle.engine.book import ProofBook
 from needle.engine.outcome import Gathered, answer, repeated, was_asked
 from needle.engine.tally import Tally
 from needle.proof.suspects import failed_probe
+from needle.settings.folders import config_file
+from needle.source.files import Unreadable, read_disk
 from needle.source.tree import Tree
 from needle.workers.pool import Pool, WorkerFailed
+
+if TYPE_CHECKING:
+    from needle.engine.explorer import Explorer
 
 ANSWERS_IN_MEMORY = 256
 _RUNS = 3
@@ -31,10 +38,16 @@ class _Remembered:
     epoch: int
     quoted: frozenset[str]
     probes: dict[str, bool]
+    avoided: Usage | None
+    # The user's settings, where a model that is added to them could change the answer.
+    config: bytes | None
 
 
 class Resolver:
-    def __init__(self, tree: Tree, pool: Pool, book: ProofBook, tally: Tally) -> None:
+    def __init__(
+        self, tree: Tree, pool: Pool, book: ProofBook, tally: Tally, explorer: Callable[[], "Explorer"]
+    ) -> None:
+        self._explorer = explorer
         self._tree = tree
         self._pool = pool
         self._book = book
@@ -52,29 +65,43 @@ class Resolver:
             and self._tree.is_unchanged(known.mark, known.quoted)
             and known.epoch == self._book.store.epoch()
             and not failed_probe(self._tree.root, known.probes)
+            and (known.config is None or known.config == _config())
         ):
+            if known.avoided:
+                self._tally.accountant.avoid(known.avoided)
             return known.answer
         return None
 
     def resolve(self, need: Need, job: Job) -> Answer:
         known, epoch = self._remembered(need), self._book.store.epoch()
-        gathered = Gathered()
+        gathered, config = Gathered(), None
         with self._alone(need, job):
             self._tree.refresh(known.quoted if known else ())
             try:
                 self._gather(need, gathered, job)
+                if gathered.is_open(need) and not need.cache_only and (config := _config()):
+                    self._consult(need, gathered, job)
             except WorkerFailed as failure:
                 gathered.failure = str(failure)
-        result = answer(need, gathered)
+        result, usage = answer(need, gathered), gathered.model_usage
+        if usage and not gathered.model_ran:
+            self._tally.accountant.avoid(usage)
+        is_final = need.reuse and gathered.is_settled and not (need.cache_only and gathered.is_open(need))
         marks = {proof.dependencies.mark for proof in gathered.proofs.values()}
-        if need.reuse and len(marks) == 1 and len(gathered.proofs) == len(need.lookups):
+        if is_final and len(marks) == 1 and gathered.proofs.keys() >= set(need.lookups):
             quoted = frozenset(excerpt.path for excerpt in (*result.evidence, *result.leads))
             probes = {
                 key: found for proof in gathered.proofs.values() for key, found in proof.dependencies.probes.items()
             }
             with self._lock:
                 self._answers[_identity(need)] = _Remembered(
-                    repeated(need, gathered, result), marks.pop(), epoch, quoted, probes
+                    repeated(need, gathered, result),
+                    marks.pop(),
+                    epoch,
+                    quoted,
+                    probes,
+                    usage,
+                    config if result.status == "bypass" else None,
                 )
         return result
 
@@ -103,6 +130,26 @@ class Resolver:
             siblings = {kind for proof in gathered.proofs.values() for kind in proof.artifact.proved}
             found = (self._book.lookup((need.subject, kind), job) for kind in sorted(siblings - set(need.lookups)))
             gathered.stale += [sibling.reason for sibling in found if isinstance(sibling, Stale)]
+
+    def _consult(self, need: Need, gathered: Gathered, job: Job) -> None:
+        if not (explorer := self._explorer()).is_configured(gathered):
+            return
+        if need.subject.kind is SubjectKind.BEHAVIOR and Obligation.LOCATION not in gathered.proofs:
+            need = need.replace(required=(*(need.required or ()), Want(kind=Obligation.LOCATION)))
+            self._gather(need, gathered, job)
+        try:
+            explorer.consult(need, gathered, job)
+        except WorkerFailed as failure:
+            gathered.remarks.append(str(failure))
+            gathered.is_settled = False
+        if gathered.model_ran:  # That took long enough for any file to have moved.
+            self._tree.refresh()
+            proofs, gathered.proofs = gathered.proofs, {}
+            for proof in proofs.values():
+                self._take(self._book.check(proof, job), gathered)
+            if len(gathered.proofs) < len(proofs):
+                gathered.is_settled = False
+                self._gather(need, gathered, job)
 
     def _prove(self, need: Need, missing: Sequence[Obligation], job: Job) -> list[Proof]:
         with self._tally.worker_running():
@@ -149,6 +196,14 @@ class Resolver:
 
 def _identity(need: Need) -> object:
     return need.route, need.subject, need.required, need.preferred, need.budget, need.reuse
+
+
+def _config() -> bytes:
+    """Empty for most users, who then never import the ladder."""
+    try:
+        return read_disk(os.path.realpath(config_file()))
+    except Unreadable:
+        return b""
 
 
 def _new_id() -> str:

@@ -7,13 +7,15 @@ from contextlib import contextmanager
 
 from needle.domain.answer import Answer
 from needle.domain.status import LastNeed
+from needle.engine.accounts import Accountant
 from needle.proof.store import ProofStore
 
 
 class Tally:
     """`on_change` is called, from any thread, after each change of a count."""
 
-    def __init__(self, on_change: Callable[[], None]) -> None:
+    def __init__(self, on_change: Callable[[], None], accountant: Accountant) -> None:
+        self.accountant = accountant
         self.counts: Counter[str] = Counter()
         self._saved: Counter[str] = Counter()
         self._last: tuple[Answer, float] | None = None
@@ -45,6 +47,7 @@ class Tally:
 
     def save(self, store: ProofStore) -> None:
         """Add to the totals of all processes; kept off the path of a hit."""
+        self.accountant.save()
         for name in ("hits", "misses"):
             if more := self.counts[name] - self._saved[name]:
                 store.count(name, more)

@@ -46,14 +46,6 @@ def register(server: NeedleServer) -> None:
 
         return add
 
-    async def verify_and_show(repository: Repository, change_id: str) -> object:
-        report = (await changes.verify(server, repository, change_id)).report()
-        kind = types.MessageType.Info if report.status == Verdict.VERIFIED else types.MessageType.Warning
-        tell(server, f"Needle: {report.status}. {' '.join(report.findings[:1])}", kind)
-        if report.status != Verdict.REJECTED:
-            await show_change(server, repository, change_id)
-        return report.to_wire()
-
     @command("verifyUnsaved")
     async def verify_unsaved(repository: Repository, target: Target) -> object:
         earlier = [change for change in _pending(repository) if change.from_buffers and change.task == _UNSAVED]
@@ -61,11 +53,11 @@ def register(server: NeedleServer) -> None:
         for outdated in earlier:
             with contextlib.suppress(UsageError):
                 await changes.discard(server, repository, outdated.change_id)
-        return await verify_and_show(repository, change.id)
+        return await verify_and_show(server, repository, change.id)
 
     @command("verify")
     async def verify(repository: Repository, target: Target) -> object:
-        return await verify_and_show(repository, _chosen(repository, target).change_id)
+        return await verify_and_show(server, repository, _chosen(repository, target).change_id)
 
     @command("preview")
     async def preview(repository: Repository, target: Target) -> None:
@@ -90,6 +82,15 @@ def register(server: NeedleServer) -> None:
         change = await changes.undo(server, repository, target.change_id)
         tell(server, f"Needle: took change {change.id} back.")
         return {"undone": True, "changeId": change.id}
+
+
+async def verify_and_show(server: NeedleServer, repository: Repository, change_id: str) -> object:
+    report = (await changes.verify(server, repository, change_id)).report()
+    kind = types.MessageType.Info if report.status == Verdict.VERIFIED else types.MessageType.Warning
+    tell(server, f"Needle: {report.status}. {' '.join(report.findings[:1])}", kind)
+    if report.status != Verdict.REJECTED:
+        await show_change(server, repository, change_id)
+    return report.to_wire()
 
 
 def _actions(server: NeedleServer, repository: Repository, path: str) -> Iterator[types.CodeAction]:

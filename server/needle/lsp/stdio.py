@@ -9,13 +9,13 @@ import threading
 from pygls.io_ import StdoutWriter, run_async
 
 from needle.engine.engine import Engine
-from needle.lsp import actions, change_actions, changes, documents, failures, need_actions, needs, status
+from needle.lsp import actions, change_actions, changes, documents, failures, need_actions, needs, patches, status
 from needle.lsp.server import NeedleServer
 
 
 def create_server(engine: Engine) -> NeedleServer:
     server = NeedleServer(engine)
-    for feature in (documents, needs, status, actions, changes, change_actions, failures, need_actions):
+    for feature in (documents, needs, status, actions, changes, change_actions, patches, failures, need_actions):
         feature.register(server)
     return server
 

@@ -24,3 +24,11 @@ def _folder(platform_kind: str, name: str) -> Path:
     base.mkdir(mode=0o700, parents=True, exist_ok=True)
     (base / name).mkdir(mode=0o700, exist_ok=True)
     return base / name
+
+
+def config_file() -> Path:
+    if named := os.environ.get("NEEDLE_CONFIG"):
+        return Path(named).expanduser().absolute()
+    import platformdirs
+
+    return platformdirs.user_config_path("needle", appauthor=False) / "config.toml"

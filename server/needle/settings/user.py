@@ -1,14 +1,14 @@
 """The user's own `config.toml`: the only source of models, keys and their limits."""
 
-import os
+import hashlib
 from enum import StrEnum
-from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from needle.domain.model import Model
+from needle.settings.folders import config_file
 from needle.settings.toml import read_settings
 
 
@@ -62,7 +62,9 @@ class ModelSettings(_Table):
 
     @property
     def identity(self) -> str:
-        return f"{self.provider} {self.model} {self.base_url or ''}".strip()
+        """Differs where the model might answer differently. It is stored, so it does not spell out the URL."""
+        facts = self.provider, self.model, self.base_url, self.context_tokens, self.output_tokens
+        return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 
 class Budget(_Table):
@@ -91,14 +93,6 @@ class UserSettings(_Table):
 
     def ladder(self, duty: Duty) -> tuple[ModelSettings, ...]:
         return tuple(model for model in self.models if duty in model.roles)
-
-
-def config_file() -> Path:
-    if named := os.environ.get("NEEDLE_CONFIG"):
-        return Path(named).expanduser().absolute()
-    import platformdirs
-
-    return platformdirs.user_config_path("needle", appauthor=False) / "config.toml"
 
 
 def read_user() -> UserSettings:

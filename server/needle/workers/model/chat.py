@@ -16,7 +16,9 @@ class Unavailable(Exception):
 
 
 class GaveUp(Exception):
-    """The model answered, but not with what was asked for."""
+    """The model answered, but not with what was asked for. `draft` is its best try, where one is worth keeping."""
+
+    draft: object = None
 
 
 class Overflow(Exception):

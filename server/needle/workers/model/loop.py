@@ -28,11 +28,18 @@ _SYNONYMS = {
 }
 
 
+class Halted(UsageError):
+    """A refusal that the model cannot mend, so it goes to the person."""
+
+
 @dataclass(frozen=True)
 class Done:
     """What a tool returns to end the loop."""
 
     result: Any
+
+
+Tools = list[Callable[..., str | Done]]
 
 
 class Tool:
@@ -57,13 +64,15 @@ class Tool:
             return self._adapter.validate_python({key: named[key] for key in self._parameters if key in named})
         except ValidationError as error:
             return "Error: " + "; ".join(f"{'.'.join(map(str, it['loc']))}: {it['msg']}" for it in error.errors())
+        except Halted:
+            raise
         except (UsageError, UnicodeError) as error:
             return f"Error: {error}"
         except OSError as error:
             return f"Error: {error.strerror}"
 
 
-def work(session: Session, instructions: str, task: str, functions: Sequence[Callable[..., str | Done]]) -> Any:
+def work(session: Session, instructions: str, task: str, functions: Tools) -> Any:
     """The result that a tool accepted. Raises `GaveUp` or `Unavailable`."""
     tools = {function.__name__: Tool(function) for function in functions}
     specs = [tool.spec for tool in tools.values()]

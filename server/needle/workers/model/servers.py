@@ -33,14 +33,18 @@ class ChatServer:
         self._key = api_key(model)
         self._length_field = "max_tokens"
         is_local = urlsplit(self._url).hostname in ("localhost", "127.0.0.1", "::1")
-        self._client = openai.OpenAI(
-            base_url=self._url,
-            api_key=self._key or "none",
-            default_headers=dict.fromkeys(("OpenAI-Organization", "OpenAI-Project"), openai.omit),  # type: ignore[arg-type]
-            max_retries=RETRIES,
-            timeout=openai.Timeout(seconds, connect=5),
-            http_client=openai.DefaultHttpxClient(trust_env=not is_local, follow_redirects=False),
-        )
+        # The library would send what OPENAI_ variables hold to any server.
+        hidden = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith("OPENAI_")}
+        try:
+            self._client = openai.OpenAI(
+                base_url=self._url,
+                api_key=self._key or "none",
+                max_retries=RETRIES,
+                timeout=openai.Timeout(seconds, connect=5),
+                http_client=openai.DefaultHttpxClient(trust_env=not is_local, follow_redirects=False),
+            )
+        finally:
+            os.environ.update(hidden)
 
     def complete(self, messages: Sequence[Message], tools: Sequence[Json], schema: Json | None) -> Reply:
         try:

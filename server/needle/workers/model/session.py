@@ -14,8 +14,6 @@ from needle.workers.model.codex import Codex
 from needle.workers.model.compaction import compact, size
 from needle.workers.model.recovery import json_object, spoken
 
-Log = Callable[..., None]
-
 _TRIES = 6
 _CHARACTERS_PER_TOKEN = 3.5
 
@@ -35,8 +33,11 @@ def describe(tools: Sequence[Json]) -> str:
 
 
 class Session:
-    def __init__(self, model: ModelSettings, budget: Budget, job: Job, log: Log = lambda *_, **__: None) -> None:
-        self.log = log
+    """`log` takes an event's name and its fields."""
+
+    def __init__(self, model: ModelSettings, budget: Budget, job: Job) -> None:
+        self.log: Callable[..., None] = lambda *_, **__: None
+        self._logged: list[Message] = []
         self.job = job
         self.usage = Usage()
         self._model = model
@@ -69,7 +70,9 @@ class Session:
             self._fit(messages, tools)
             is_plain = (feature := "tools" if tools else "schema") in self._plain
             started, sent = time.monotonic(), _in_words(messages, tools) if is_plain and tools else messages
-            self.log("prompt", messages=list(map(asdict, sent)))
+            kept = len(self._logged) if sent[: len(self._logged)] == self._logged else 0
+            self.log("prompt", kept=kept, messages=list(map(asdict, sent[kept:])))
+            self._logged = list(sent)
             try:
                 reply = self._provider.complete(sent, () if is_plain else tools, None if is_plain else schema)
             except Overflow as overflow:
