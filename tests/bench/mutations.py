@@ -1,8 +1,8 @@
 """How `needle verify` judges small random edits: python -m tests.bench.mutations CLONE PATHSPEC SUITE
 
 CLONE is a scratch clone with its environment installed, and SUITE a shell command that passes in it. A mutation
-counts as caught when Needle shows a test that passes without it and fails with it, or else when SUITE, run
-directly, fails. Harmless edits are made on the lines of caught mutations, so they are in tested code.
+counts as caught when SUITE, run directly, fails on it. Harmless edits are made on the lines of caught mutations,
+so they are in tested code.
 """
 
 import argparse
@@ -80,15 +80,21 @@ def judge(root, path, text):
     return report["status"], f"{time.monotonic() - started:.1f} s  {report['findings'][0][:150]}"
 
 
+def write(file, text):
+    file.write_text(text)
+    for compiled in file.parent.glob(f"__pycache__/{file.stem}.*"):
+        compiled.unlink()
+
+
 def fails(root, suite, path=None, text=None):
     with contextlib.ExitStack() as undo:
         if path:
-            undo.callback((root / path).write_bytes, (root / path).read_bytes())
-            (root / path).write_text(text)
+            undo.callback(write, root / path, (root / path).read_text())
+            write(root / path, text)
         quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         process = subprocess.Popen(suite, shell=True, cwd=root, start_new_session=True, **quiet)
         try:
-            return process.wait(180) != 0
+            return process.wait(120) != 0
         except subprocess.TimeoutExpired:
             os.killpg(process.pid, signal.SIGKILL)
             return True
@@ -104,11 +110,12 @@ def study(root, pathspec, suite, wanted_caught, wanted_harmless):
         if counts["caught"].total() >= wanted_caught and counts["harmless"].total() >= wanted_harmless:
             break
         text = edited(root, path, row, lambda line, old=old, new=new: line.replace(old, new, 1))
+        if not fails(root, suite, path, text):
+            continue
         status, note = judge(root, path, text)
-        kind = "caught" if status == "rejected" or fails(root, suite, path, text) else "uncaught"
-        counts[kind][status] += 1
-        print(f"{kind:9} {status:13} {path}:{row + 1} {old.strip()!r} {note}", flush=True)
-        if kind == "caught" and counts["harmless"].total() * wanted_caught < counts["caught"].total() * wanted_harmless:
+        counts["caught"][status] += 1
+        print(f"caught    {status:13} {path}:{row + 1} {old.strip()!r} {note}", flush=True)
+        if counts["harmless"].total() * wanted_caught < counts["caught"].total() * wanted_harmless:
             status, note = judge(root, path, edited(root, path, row, lambda line, path=path: harmless(line, path)))
             counts["harmless"][status] += 1
             print(f"harmless  {status:13} {path}:{row + 1} {note}", flush=True)

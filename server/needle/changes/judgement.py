@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from needle.changes.plan import Plan
 from needle.changes.reach import Reach
 from needle.changes.scoresheet import Scoresheet
-from needle.changes.trial import Results, Stopped, Trial, having
+from needle.changes.trial import BASE, Results, Stopped, Trial, having
 from needle.domain.change import FileChange, Intent, Verdict, Verification
 from needle.runners.commands import Command
 from needle.runners.reporters import REPORTERS
 from needle.syntax.tripwires import SIGN
 
-_BASE: Sequence[FileChange] = ()
 _RERUN_ALONE = 40
 _MISSING_TOOL = re.compile(r"No module named '?pytest'?$|No such file or directory$|not found$|not installed")
 
@@ -30,7 +29,9 @@ class Judgement:
         self._second = [each for each in plan.second_wave(reach, patched=True) if each not in self._first]
         self._base_first = plan.commands(reach.focused, patched=False)
         self._base_second = [each for each in plan.second_wave(reach, patched=False) if each not in self._base_first]
-        self.commands = list(dict.fromkeys((*self._first, *self._second, *self._base_first, *self._base_second)))
+        self._base_probe = [] if self._base_first or not self._first else self._base_second or plan.suite
+        waves = (self._first, self._second, self._base_first, self._base_second, self._base_probe)
+        self.commands = list(dict.fromkeys(command for wave in waves for command in wave))
         self.unreached = f"No test reaches the change{' to ' * bool(reach.symbols)}{', '.join(reach.symbols[:5])}."
 
     def decide(self) -> Verification:
@@ -55,13 +56,15 @@ class Judgement:
         self._focused = self._trial.run("The focused tests", self._files, self._first)
         self._sheet.after |= self._focused
         failed = self._sheet.unexcused(self._focused)
-        if failed and not self._focused_before:  # Nothing has shown yet that tests can run here at all.
-            self._on_base("The other tests on the base", self._base_second)
+        if any(seen.is_fault for seen in failed.values()):  # Where all tests are new, see that any can run here.
+            self._on_base("The other tests on the base", self._base_probe)
         self._reject(self._sheet.unexcused(self._focused))
         self._require_working(self._focused)
 
     def _full_wave(self) -> None:
         """Its failures are rerun alone first, since the whole of it may take many minutes."""
+        if self._reach.tests is None:
+            self._trial.warm(self._base_second)
         sheet, self._full = self._sheet, self._trial.run("All tests that can reach it", self._files, self._second)
         sheet.after |= self._full
         suspects = list(sheet.unexcused(self._full).values())[:_RERUN_ALONE]
@@ -132,7 +135,7 @@ class Judgement:
         return bool(failed & passed or (failed and is_signed and passed - having(now, "passed").keys()))
 
     def _on_base(self, title: str, commands: Sequence[Command]) -> Results:
-        results = self._trial.run(title, _BASE, commands)
+        results = self._trial.run(title, BASE, commands)
         self._sheet.before |= results
         return results
 

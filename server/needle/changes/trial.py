@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from needle.changes.checkout import Checkout
 from needle.changes.plan import Plan
+from needle.changes.slots import remove
 from needle.domain.change import FileChange, TestOutcome, TestResult
 from needle.domain.job import Job
 from needle.domain.model import UsageError
@@ -17,9 +18,11 @@ from needle.runners.commands import Command
 from needle.runners.failure import Failure, summarize
 from needle.runners.layout import Target
 from needle.runners.process import Limits
-from needle.runners.reporters import REPORTERS, Run, run_tests, runner_of
+from needle.runners.reporters import REPORTERS, Run, run_tests, runner_of, warm_up
 from needle.runners.results import Case
+from needle.source.files import digest
 
+BASE: Sequence[FileChange] = ()
 TIME_VARIABLE = "NEEDLE_TEST_SECONDS"
 
 
@@ -65,11 +68,7 @@ class Trial:
         results: Results = {}
         for command in commands:
             self._job.report(f"{title}: {shlex.join(command.argv)[:200]}")
-            if state is not self._state:
-                if self._state is not None:
-                    self._copy.reset()
-                self._copy.put(state)
-                self._state = state
+            self._enter(state)
             started, sandbox, limits = time.monotonic(), self._copy.sandbox, self._limits(command)
             run = run_tests(sandbox, command, self._job, limits, self._variables, keep_builds=not state, until=until)
             if stopped := run.completed.stopped:
@@ -86,6 +85,18 @@ class Trial:
                 if key not in results or results[key].outcome != "failed":
                     results[key] = Seen(case, run)
         return results
+
+    def warm(self, commands: Iterable[Command]) -> None:
+        """Only runs on the base keep what they build, so once a day the base builds what these commands need."""
+        for command in commands:
+            marker = self._copy.sandbox.caches / f"warm-{digest(repr(command).encode())}"
+            is_warm = os.path.lexists(marker) and time.time() - marker.lstat().st_mtime < 24 * 3600
+            if not is_warm and command.runner in REPORTERS and REPORTERS[command.runner].dry:
+                self._job.report("Building the tests")
+                self._enter(BASE)
+                warm_up(self._copy.sandbox, command, self._job)
+                remove(marker)
+                marker.touch()
 
     def target(self, seen: Seen) -> Target | None:
         return self._plan.target(seen.run.runner, seen.case, seen.run.command.cwd, self._copy.sandbox.seen_root)
@@ -111,6 +122,13 @@ class Trial:
         return TestResult(
             name=self.name(seen), argv=command.argv, cwd=command.cwd, before=before, after=after, **failure
         )
+
+    def _enter(self, state: Sequence[FileChange]) -> None:
+        if state is not self._state:
+            if self._state is not None:
+                self._copy.reset()
+            self._copy.put(state)
+            self._state = state
 
     def _limits(self, command: Command) -> Limits:
         """A command that was quick on the base is not waited for long, unless it has the patch to compile."""

@@ -19,7 +19,10 @@ _ESCAPES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|\r")
 
 @dataclass(frozen=True)
 class Reporter:
-    """`options` go after the argument `after`, or last. A report without a match for `end` was cut short."""
+    """`options` go after the argument `after`, or last. A report without a match for `end` was cut short.
+
+    `bail` stops at the first failure, and `dry` builds or imports the tests without running them.
+    """
 
     read: Callable[[str], Iterator[Case]]
     options: tuple[str, ...]
@@ -27,16 +30,26 @@ class Reporter:
     after: str | None = None
     compiles: bool = False
     bail: tuple[str, ...] = ()
+    dry: tuple[str, ...] = ()
 
 
 _RAN = r"(?m)^Ran \d+ tests? in "
+_NO_TEST = ("-k", "no-test-has-this-name")
 _PYTEST = ("-o", "junit_family=xunit1", "--tb=short", "--maxfail=0", "--continue-on-collection-errors")
 REPORTERS = {
-    "pytest": Reporter(results.junit, (f"--junitxml={_REPORT}", *_PYTEST), "</testsuites>", bail=("--maxfail=1",)),
-    "unittest": Reporter(results.unittest, ("-v",), _RAN),
-    "django": Reporter(results.unittest, ("-v", "2"), _RAN),
-    "cargo": Reporter(results.cargo, ("--no-fail-fast",), "test result: ", after="test", compiles=True),
-    "go": Reporter(results.go, ("-json", "-count=1"), "", after="test", compiles=True),
+    "pytest": Reporter(
+        results.junit,
+        (f"--junitxml={_REPORT}", *_PYTEST),
+        "</testsuites>",
+        bail=("--maxfail=1",),
+        dry=("--collect-only", "-q"),
+    ),
+    "unittest": Reporter(results.unittest, ("-v",), _RAN, dry=_NO_TEST),
+    "django": Reporter(results.unittest, ("-v", "2"), _RAN, dry=_NO_TEST),
+    "cargo": Reporter(
+        results.cargo, ("--no-fail-fast",), "test result: ", after="test", compiles=True, dry=("--no-run",)
+    ),
+    "go": Reporter(results.go, ("-json", "-count=1"), "", after="test", compiles=True, dry=("-run", "^$")),
     "jest": Reporter(results.jest, ("--json", f"--outputFile={_REPORT}"), "testResults"),
     "vitest": Reporter(results.jest, ("--reporter=dot", "--reporter=json", f"--outputFile={_REPORT}"), "testResults"),
     "mocha": Reporter(results.mocha, ("--reporter", "json-stream"), r'\["end",'),
@@ -63,6 +76,12 @@ class Run:
 def runner_of(command: Command) -> str:
     known = _KNOWN.match(" ".join(command.argv)) if command.runner == CUSTOM else None
     return next(filter(None, known.groups())) if known else command.runner
+
+
+def warm_up(sandbox: Sandbox, command: Command, job: Job) -> None:
+    """Fill the build caches from the unpatched tree."""
+    reporter = REPORTERS[command.runner]
+    sandbox.run([*command.argv, *reporter.dry], job, cwd=command.cwd, keep_builds=True)
 
 
 def run_tests(

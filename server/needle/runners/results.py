@@ -50,7 +50,7 @@ def unittest(output: str) -> Iterator[Case]:
     _, *started = re.split(r"(?:^|(?<= \.\.\. ))(\w+) \(([\w.]+)\)(?= \.\.\. |\n)", progress, flags=re.MULTILINE)
     for name, owner, rest in zip(started[::3], started[1::3], started[2::3], strict=True):
         if " ... " in rest:
-            is_skipped = re.search(r"(^|(?<= \.\.\. ))(skipped ['\"]|expected failure$)", rest, re.MULTILINE)
+            is_skipped = re.search(r"(skipped ['\"].*|expected failure)$", rest, re.MULTILINE)
             cases[_dotted(name, owner)] = Case(*_dotted(name, owner), "skipped" if is_skipped else "passed")
     for section in sections:
         if found := re.match(r"[A-Z ]+: ([\w.]+) \(([\w.]+)\)", section):
