@@ -170,7 +170,7 @@ def _follows(pick: Pick, here: _Checked, after: Pick, before: _Checked) -> bool:
         return True
     if isinstance(before.place, Definition) and before.place.owner == pick.name:
         return True
-    if before.around and (before.around.name == pick.name or here.refers_to(before.around.name)):
+    if before.around and (pick.name in (before.around.name, before.around.owner) or here.refers_to(before.around.name)):
         return True
     if here.around and any(map(before.refers_to, (here.around.name, *here.around.scope[-1:]))):
         return True

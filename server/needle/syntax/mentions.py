@@ -31,6 +31,13 @@ class _Reading:
     sinks: list[Sink] = field(default_factory=list)
     guarded: tuple[int, int] | None = None
     keyword: str = ""
+    reached: Node | None = None
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        """The statement, or the wider one that takes the value of its block."""
+        nodes = (self.statement, self.reached or self.statement)
+        return min(node.start_byte for node in nodes), max(node.end_byte for node in nodes)
 
 
 class MentionReader:
@@ -83,7 +90,7 @@ class MentionReader:
             spot=f"{within.anchor if within else ''}\n{digest(text)}#{twins}",
             line=line,
             lines=(max(statement.start_point[0] + 1, line - reach), max(line, min(last, line + reach))),
-            extent=(around[-1].start, around[-1].end) if in_mark and around else statement.byte_range,
+            extent=(around[-1].start, around[-1].end) if in_mark and around else reading.extent,
             clause=_clause(chain, statement).byte_range,
             guarded=reading.guarded,
         )
@@ -135,6 +142,8 @@ class MentionReader:
             return reading
         for depth, parent in enumerate(chain[1:], 1):
             node, kind = chain[depth - 1], parent.type
+            if kind in shapes.ASSIGNMENTS or kind in shapes.PAIRS or kind in shapes.ARGUMENTS:
+                reading.reached = chain[depth + 1] if kind in shapes.ARGUMENTS else parent
             if kind in shapes.IMPORTS:
                 reading.use = Use.IMPORT
             elif kind in shapes.PARAMETERS:
