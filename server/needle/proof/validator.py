@@ -139,7 +139,7 @@ class _Checker:
             return isinstance(place, Definition)
         word = re.sub(r"\[.*", "", subject.name.partition("=")[0]) or subject.name
         names = {fold(word), fold(segments(word)[-1]), fold(word.removeprefix("--no-"))}
-        if any(name in fold(pick.name) for name in names):
+        if any(name in fold(pick.path if isinstance(place, Line) else pick.name) for name in names):
             return True
         if not isinstance(place, Definition) or not _is_test(place):
             return False

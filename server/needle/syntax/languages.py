@@ -20,6 +20,7 @@ class Language:
     unit: str = "file"
     marker: bytes = b""
     noise: bytes = b""
+    comment: tuple[bytes, ...] = (b"//", b"* ")
     test_mark: str = "(?!)"
     has_implicit_self: bool = False
     has_implicit_return: bool = False
@@ -45,7 +46,7 @@ _CPLUSPLUS = Language(
 )
 
 LANGUAGES = (
-    Language("python", "python", "py pyi pyw", "tree_sitter_python:language", "python"),
+    Language("python", "python", "py pyi pyw", "tree_sitter_python:language", "python", comment=(b"#",)),
     Language(
         "rust",
         "rust",
@@ -89,6 +90,7 @@ LANGUAGES = (
         "tree_sitter_ruby:language",
         "ruby",
         unit="program",
+        comment=(b"# ",),
         has_implicit_self=True,
         has_implicit_return=True,
     ),

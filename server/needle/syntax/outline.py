@@ -9,11 +9,11 @@ from functools import cached_property
 from itertools import islice
 
 from cachetools import LRUCache
-from tree_sitter import QueryCursor, Tree
+from tree_sitter import QueryCursor
 
 from needle.source.files import Unreadable
 from needle.syntax.facts import Definition, Import, Mention
-from needle.syntax.grammar import compiled_query, parse, without_noise
+from needle.syntax.grammar import Parse, compiled_query, parse
 from needle.syntax.languages import Language, language_of
 from needle.syntax.mentions import MentionReader
 from needle.syntax.names import SELF, whole_word
@@ -36,8 +36,7 @@ _TOKEN = re.compile(rb"""(?<=["'])[\w-]+(?:[ .-]\w+){1,4}(?=["'])|(?<![\w\x80-\x
 @dataclass
 class _Parsed:
     digest: str
-    data: bytes
-    tree: Tree
+    parse: Parse
     mentions: dict[str, list[Mention]] = field(default_factory=dict)
 
 
@@ -48,7 +47,7 @@ class Outlines:
         self.guard = guard
         self.structures: LRUCache[str, tuple[str, Structure]] = LRUCache(_KEPT_FACTS, _weight)
         self.trees: LRUCache[str, _Parsed] = LRUCache(
-            _KEPT_TREE_BYTES, lambda parsed: min(len(parsed.data) + 1000, _KEPT_TREE_BYTES)
+            _KEPT_TREE_BYTES, lambda parsed: min(len(parsed.parse.text) + 1000, _KEPT_TREE_BYTES)
         )
         # For parsing ahead: the state of the tree that was planned for, the files left, and the stamps of those done.
         self.planned = ""
@@ -162,7 +161,9 @@ class Outline:
     @cached_property
     def _reader(self) -> MentionReader:
         assert self.language
-        return MentionReader(self.path, self.data, self.language, self._parsed.tree.root_node, self.definitions_at)
+        return MentionReader(
+            self.path, self.data, self.language, self._parsed.parse.tree.root_node, self.definitions_at
+        )
 
     @cached_property
     def _structure(self) -> Structure:
@@ -171,7 +172,7 @@ class Outline:
             return known[1]
         if self.language is None:
             return Structure()
-        root, query = self._parsed.tree.root_node, compiled_query(self.language.grammar, self.language.queries)
+        root, query = self._parsed.parse.tree.root_node, compiled_query(self.language.grammar, self.language.queries)
         with self._cache.guard(self.path):
             matches = QueryCursor(query).matches(root)
         structure = build(self.path, self.data, self.language, matches)
@@ -188,10 +189,9 @@ class Outline:
             raise Unreadable(f"it is larger than {MAX_PARSED_BYTES >> 20} MiB")
         if len(self.data) > _MINIFIED_LINE * (self.data.count(b"\n") + 4):
             raise Unreadable("it is minified")
-        data = without_noise(self.language, self.data)
         with self._cache.guard(self.path):
-            tree = parse(self.language, data, (known.data, known.tree) if known else None)
-        parsed = self._cache.trees[self.path] = _Parsed(self._digest, data, tree)
+            parsed = _Parsed(self._digest, parse(self.language, self.data, known.parse if known else None))
+        self._cache.trees[self.path] = parsed
         return parsed
 
 

@@ -137,14 +137,13 @@ class _Builder:
 
     def _parent(self, node: Node) -> Definition | None:
         """In `a = b = c`, neither name is inside the other."""
-        for each in reversed(self._open):
-            if each.kind is Kind.FUNCTION and node.start_point[1] == 0:
-                continue  # The parser lost count of the braces.
-            if each.start < node.start_byte and not (
-                each.end == node.end_byte and node.parent and node.parent.type in ASSIGNMENTS
-            ):
-                return each
-        return None
+        if self._open and self._open[-1].end == node.end_byte:
+            while (outer := node.parent) and outer.type in ASSIGNMENTS:
+                node = outer
+        # A function cannot hold what starts at the margin; the parser has lost count of the braces.
+        is_at_margin = node.start_point[1] == 0
+        around = (each for each in reversed(self._open) if each.start < node.start_byte)
+        return next((each for each in around if not (is_at_margin and each.kind is Kind.FUNCTION)), None)
 
     def _scope(self, captures: Captures, parent: Definition | None, in_body: bool) -> tuple[tuple[str, ...], bool]:
         """The names around a definition, and whether it can be seen only inside a function."""

@@ -11,11 +11,11 @@
   (#match? @_macro "^[A-Z_]*TEST[A-Z_]*$"))
 ((function_definition declarator: (function_declarator declarator: (identifier) @name)) @test (#match? @name "^test_"))
 
-(function_definition declarator: [
+((function_definition declarator: [
   (function_declarator declarator: (identifier) @name)
   (_ (function_declarator declarator: (identifier) @name))
   (_ (_ (function_declarator declarator: (identifier) @name)))
-]) @function
+]) @function (#not-match? @name "^[A-Z_]*TEST[A-Z_]*$"))
 (declaration declarator: [
   (function_declarator declarator: (identifier) @name)
   (pointer_declarator (function_declarator declarator: (identifier) @name))

@@ -11,7 +11,7 @@ from needle.domain.proof import Outcome
 from needle.proof.proposal import Pick, Proposal
 from needle.proof.view import View
 from needle.syntax.facts import Into, Mention, Use
-from needle.syntax.names import is_akin
+from needle.syntax.names import is_akin, parts
 from needle.workers.syntax.carriers import Carrier, Hop, Reach, reached
 from needle.workers.syntax.steps import Step, carrying_sinks, declared, onward
 
@@ -37,7 +37,9 @@ def follow(view: View, declarations: Sequence[Mention], carrier: Carrier | None,
         search.take([root, *declared(view, root)])
         search.follow(root, is_subject=True)
     if carrier:
-        search.take([Step(carrier, roots[0], 1.0)])
+        # Once the declaration names its own carrier, a plain word elsewhere is more likely a namesake.
+        is_doubtful = search.has_lead() and len(parts(carrier.words[0])) == 1 and carrier.reach is Reach.SUBJECT
+        search.take([Step(carrier, roots[0], 0.82 if is_doubtful else 1.0)])
     search.run()
     hops = [hop for hop in search.hops.values() if hop is not roots[0]]
     chosen = _choose(roots[0], hops)
@@ -69,8 +71,13 @@ class _Search:
             elif (known := self.hops.get(_place(each))) is None or (known.parent and _worth(known) < _worth(each)):
                 self.hops[_place(each)] = each
 
+    def has_lead(self) -> bool:
+        return any(step.weight > 0.9 and step.carrier.reach is not Reach.LOCAL for _, _, step in self._queue)
+
     def follow(self, hop: Hop, is_subject: bool) -> None:
         key = hop.mention.path, hop.mention.anchor, hop.mention.use
+        if _is_incidental(hop.mention):
+            return
         if self._followed.get(key, 0) + 0.05 < hop.weight and len(self._followed) < _MAX_FOLLOWED:
             self._followed[key] = hop.weight
             self.take(onward(self._view, hop, is_subject))
@@ -148,7 +155,11 @@ def _worth(hop: Hop) -> float:
         worth = 0.9 if mention.use is Use.CALL else 0.8 if mention.literal and mention.sinks else 0.7
     else:
         worth = 0.5 if last.into is Into.ARGUMENT and _REPORTING.search(last.name) else 0.9
-    return hop.weight * worth * (0.5 if mention.within and _INCIDENTAL.match(mention.within.name) else 1.0)
+    return hop.weight * worth * (0.4 if _is_incidental(mention) else 1.0)
+
+
+def _is_incidental(mention: Mention) -> bool:
+    return bool(mention.within and _INCIDENTAL.match(mention.within.name))
 
 
 def _role(mention: Mention) -> Role:

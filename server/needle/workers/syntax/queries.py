@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 
 from needle.domain.proof import Words
-from needle.proof.view import View, presence, query
+from needle.proof.view import View, query
 from needle.syntax.facts import Definition, Import, Kind, Mention, Use
 from needle.syntax.names import whole_word
 from needle.syntax.origin import Origin
@@ -98,6 +98,17 @@ def guarded_code(outline: Outline, anchor: str) -> list[Mention]:
 
 
 @query
+def usage(outline: Outline, words: str) -> list[str]:
+    """The file's path, if it has any of the words on a line that is more than a comment. It parses nothing."""
+    data, comment = outline.data, outline.language.comment if outline.language else ()
+    for word in words.split(", "):
+        for match in whole_word(word).finditer(data):
+            if not data[data.rfind(b"\n", 0, match.start()) + 1 : match.start()].lstrip().startswith(comment):
+                return [outline.path]
+    return []
+
+
+@query
 def text_matches(outline: Outline, word: str) -> Sequence[TextLine]:
     """The first lines with this word, and before them any that seem to define it."""
     return (apparent_definitions(outline, word) or _lines(outline, word))[:2]
@@ -116,7 +127,7 @@ def generated_mark(outline: Outline, _: str) -> list[bool]:
 
 def files_near(view: View, words: Sequence[str], among: Collection[Origin], home: str) -> list[str]:
     """The files that hold any of the words, those that share most of their path with `home` first."""
-    found = view.search(presence, "", among, Words(spellings=tuple(words)))
+    found = view.search(usage, ", ".join(words), among, Words(spellings=tuple(words)))
     paths = [path for path in found if path == home or not is_compiled(view, path)]
     return sorted(paths, key=lambda path: (path != home, -shared_folders(path, home), path.count("/")))
 

@@ -23,7 +23,7 @@ _PARSING = re.compile(
     r"(?i)opt|arg|flag|long|short|switch|strn?cmp|param|^on$|^(bool|string|u?int|float|duration)|varp?$"
 )
 _DECLARING = re.compile(r"(?i)^(set|add|put|enable|disable|register|def|declare|bind)|default|option|setting|flag|ini$")
-_HOME = re.compile(r"(?i)conf|option|opts|setting|default|builder|param|pref|flag|args|dsl|cli\b|\bmain\b")
+_HOME = re.compile(r"(?i)conf|option|opts|setting|default|builder|param|pref|flag|args|dsl|cli\b|\bmain\.")
 _OPTION_MARK = re.compile(r"(?i)\b(arg|clap|structopt|argh|options?|parameter|command|flag)\b")
 _FLAG = r"--?[\w\[\]-]+(?:[ =]?(?:<[^>]*>|\[[^]]*\]|[A-Z_]+\b)|=\S*)*"
 _FLAGS = re.compile(rf"\s*{_FLAG}(?:[ ,|/]+{_FLAG})*\s*")

@@ -47,7 +47,8 @@ def onward(view: View, hop: Hop, is_subject: bool) -> Iterator[Step | Hop]:
         if is_subject and (mention.defines.kind is Kind.FUNCTION or family(mention.path) == "csharp"):
             yield from _accessor(view, hop, mention.defines)
         return
-    if mention.use in (Use.READ, Use.CALL):
+    is_setter_call = is_subject and mention.use is Use.CALL and f"{mention.name}()" not in mention.text
+    if mention.use in (Use.READ, Use.CALL) and not is_setter_call:
         yield from _sinks(view, hop)
     if mention.is_tested:
         guarded = view.read(queries.guarded_code, mention.anchor, mention.path)
@@ -222,9 +223,12 @@ def _sinks(view: View, hop: Hop) -> Iterator[Step]:
 def carrying_sinks(mention: Mention) -> tuple[Sink, ...]:
     """A string only names the value, which comes out of the call that looks it up and of none that describes it."""
     calls = [sink.name for sink in takewhile(lambda sink: sink.into is Into.ARGUMENT, mention.sinks)]
-    if mention.literal is None or not (calls or _is_given_name(mention)):
+    if mention.literal is None:
         return mention.sinks
-    if not calls or _DESCRIBING.match(calls[0]):
+    if not calls:
+        is_listed = not re.search(rf"""([\w\])]\[|= *)[:"']+{re.escape(mention.name)}""", mention.text)
+        return () if is_listed else mention.sinks
+    if _DESCRIBING.match(calls[0]):
         return ()
     is_wrapped = calls[1:] and "str" in calls[0].lower() and _ACCESSING.search(calls[1])
     return mention.sinks[2 if is_wrapped else 1 :]

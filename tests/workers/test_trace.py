@@ -1,0 +1,181 @@
+"""In each fixture `@1` marks the declaration, `@+` a line that the trace must show and `@-` one that it must not."""
+
+import re
+
+import pytest
+
+from needle.domain.need import Obligation
+from needle.workers.syntax.flow import MAX_HOPS
+from tests.project import parse_fixture
+from tests.views import find, focus_lines
+
+FLOWS = {
+    "--tries": """
+        //- cli.py
+        from net import Client
+        def main(parser):
+            parser.add_argument("--tries", dest="attempts") @1
+            parser.add_argument("--quiet") @-
+            return Client("host", parser.parse_args().attempts) @+
+        //- net.py
+        class Client:
+            def __init__(self, host, limit):
+                self.host = host @-
+                self.budget = limit @+
+            def send(self):
+                while self.budget > 0: @+
+                    pass
+    """,
+    "--max-depth": """
+        //- src/cli.rs
+        struct Opts {
+            #[arg(long, conflicts_with = "max-depth")]
+            flat: bool, @-
+            #[arg(long)]
+            max_depth: Option<usize>, @1
+        }
+        fn config(opts: Opts) -> Config {
+            Config { levels: opts.max_depth } @+
+        }
+        //- src/walk.rs
+        fn walk(config: &Config) {
+            if let Some(most) = config.levels { @+
+                stop(most);
+            }
+        }
+    """,
+    "--jobs": """
+        //- main.c
+        static struct option options[] = {
+          {"jobs", required_argument, NULL, 'j'}, @1
+          {"keep", no_argument, NULL, 'k'}, @-
+        };
+        int main(void) {
+          switch (next()) {
+            case 'j':
+              mode |= RUN_PARALLEL; @+
+              break;
+            case 'k':
+              mode |= RUN_KEEP; @-
+          }
+        }
+        //- run.c
+        void run(int mode) {
+          if (mode & RUN_KEEP) keep(); @-
+          if (mode & RUN_PARALLEL) fork(); @+
+        }
+    """,
+    "--line-numbers": """
+        //- main.go
+        package main
+        func init() {
+            flags.BoolVarP(&opts.Gutter, "line-numbers", "l", false, "show them") @1
+        }
+        //- draw.go
+        package main
+        func draw(o Options) {
+            if o.Gutter { @+
+            }
+        }
+    """,
+    "--dry-run": """
+        //- cli.js
+        program.option('-n, --dry-run', 'change nothing'); @1
+        const { dryRun } = program.opts();
+        run({ pretend: dryRun }); @+
+        //- run.js
+        export function run(options) {
+          return options.pretend ? plan() : act(); @+
+        }
+    """,
+    "--workers": """
+        //- lib/cli.rb
+        class CLI
+          def parser(o)
+            o.on "-w", "--workers COUNT" do |arg| @1
+              config.processes arg
+            end
+          end
+        end
+        //- lib/dsl.rb
+        class DSL
+          def processes(count)
+            @options[:forks] = count @+
+          end
+        end
+        //- lib/cluster.rb
+        def spawn
+          return if @options[:forks] == 0 @+
+        end
+    """,
+    "skipBlanks": """
+        //- Builder.java
+        class Builder {
+          private boolean keep = true;
+          Builder skipBlanks() { @1
+            keep = false;
+            return this;
+          }
+          Reader build() { return new Reader(0, keep); } @+
+        }
+        //- Reader.java
+        class Reader {
+          private boolean blanks;
+          Reader(int size, boolean blanks) { this.blanks = blanks; }
+          void read() { if (blanks) emit(); } @+
+        }
+    """,
+    "AppendToFile": """
+        //- Appender.cs
+        class Appender {
+          public bool AppendToFile { get { return m_adding; } set { m_adding = value; } } @1
+          private bool m_adding;
+          void Open() { var mode = m_adding ? Append : Create; } @+
+        }
+    """,
+    "Cart.pay": """
+        //- cart.py
+        from bank import charge
+        class Cart:
+            def pay(self): @1
+                self.check()
+                return charge([].append(1))
+            def check(self): pass @+
+            def append(self): pass @-
+            def close(self):
+                self.pay() @+
+        //- bank.py
+        def charge(amount): pass @+
+        def pay(): pass
+        def other():
+            pay() @-
+    """,
+}
+
+
+@pytest.mark.parametrize("name", FLOWS)
+def test_flows(name):
+    marked = re.findall(r"(?m)^\s*(.*) @([1+-])$", FLOWS[name])
+    files = parse_fixture(re.sub(r"(?m) @[1+-]$", "", FLOWS[name]))
+    finding = find(files, name, "configuration_key" if name.isalpha() else None, obligation=Obligation.FLOW)
+    shown = focus_lines(finding.claims)
+    assert shown[:1] == [line for line, mark in marked if mark == "1"], finding.reason
+    assert {line: line in shown for line, _ in marked} == {line: mark != "-" for line, mark in marked}
+
+
+def test_roles_and_bases():
+    code = "RETRIES = 3\ndef send(given):\n    left = given or RETRIES\n    if left:\n        pass\n"
+    claims = find({"a.py": code}, "RETRIES", obligation=Obligation.FLOW).claims
+    assert [(claim.role, claim.basis) for claim in claims] == [
+        ("producer", "resolved"),
+        ("precedence", "resolved"),
+        ("consumer", "resolved"),
+    ]
+
+
+def test_a_name_with_thousands_of_uses_is_counted():
+    uses = "".join(f"def f{n}():\n    if settings.LIMIT > {n}:\n        pass\n" for n in range(100))
+    files = {"settings.py": "LIMIT = 1\n"} | {f"m{n}.py": uses for n in range(50)}
+    finding = find(files, "LIMIT", "configuration_key", obligation=Obligation.FLOW)
+    assert 10 < len(finding.claims) <= MAX_HOPS
+    assert finding.omitted > 1000
