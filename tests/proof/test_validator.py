@@ -48,7 +48,7 @@ CALL = pick("cart.py", 5, "total")
         (LOCATION, CALL, "no definition"),
         (LOCATION, pick("cart.py", 4, "pay"), "does not refer"),
         (LOCATION, pick("cart.py", 99, "total"), "not in the code"),
-        (LOCATION, pick("cart.py", 0, "total"), "no definition"),
+        (LOCATION, pick("cart.py", 0, "total"), "does not refer"),
         (LOCATION, pick("gone.py", 1, "total"), "not a file of this repository"),
         (LOCATION, pick("../cart.py", 2, "total"), "not a file of this repository"),
         (FLOW, pick("cart.py", 8, "stray", CALL), "no reference"),

@@ -109,7 +109,7 @@ class Outline:
         while index >= 0:
             if definitions[index].start <= at < definitions[index].end:
                 found.append(definitions[index])
-            index = self._parents[index]
+            index = self._structure.parents[index]
         return found[::-1]
 
     def mentions(self, word: str) -> list[Mention]:
@@ -147,16 +147,6 @@ class Outline:
 
     def mention_at(self, start: int, end: int) -> Mention | None:
         return self._reader.read(start, end) if self.language else None
-
-    @cached_property
-    def _parents(self) -> list[int]:
-        parents, around = [], [-1]
-        for index, definition in enumerate(self.definitions):
-            while around[-1] >= 0 and self.definitions[around[-1]].end <= definition.at:
-                around.pop()
-            parents.append(around[-1])
-            around.append(index)
-        return parents
 
     @cached_property
     def _reader(self) -> MentionReader:

@@ -7,6 +7,8 @@ next definition and the enclosing one. `@import` comes with `@source`, and any o
 """
 
 import re
+from array import array
+from collections.abc import Sequence
 from dataclasses import dataclass
 from sys import intern
 
@@ -33,10 +35,11 @@ _EXPORTS = ("module", "exports")
 
 @dataclass(frozen=True, slots=True)
 class Structure:
-    """Definitions are in the order of their names."""
+    """Definitions are in the order of their names. `parents` has the index of the one around each, or -1."""
 
     definitions: tuple[Definition, ...] = ()
     imports: tuple[Import, ...] = ()
+    parents: Sequence[int] = ()
 
 
 def build(path: str, data: bytes, language: Language, matches: list[tuple[int, Captures]]) -> Structure:
@@ -49,7 +52,18 @@ def build(path: str, data: bytes, language: Language, matches: list[tuple[int, C
             events.append((nodes[0].start_byte, pattern, len(events), captures))
     for at, _, _, captures in sorted(events):
         builder.add(at, captures)
-    return Structure(tuple(builder.definitions), tuple(each for _, each in sorted(imports, key=lambda pair: pair[0])))
+    ordered = (each for _, each in sorted(imports, key=lambda pair: pair[0]))
+    return Structure(tuple(builder.definitions), tuple(ordered), _parents(builder.definitions))
+
+
+def _parents(definitions: list[Definition]) -> Sequence[int]:
+    parents, around = array("i"), [-1]
+    for index, definition in enumerate(definitions):
+        while around[-1] >= 0 and definitions[around[-1]].end <= definition.at:
+            around.pop()
+        parents.append(around[-1])
+        around.append(index)
+    return parents
 
 
 def _import(path: str, data: bytes, captures: Captures) -> Import:

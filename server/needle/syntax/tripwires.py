@@ -40,7 +40,7 @@ _FUNCTIONS = ("function", "method", "func_literal", "constructor_declaration")
 def trap_calls(language: Language, data: bytes, rows: Sequence[int]) -> bytes | None:
     """The file with a tripwire in each function that holds one of the sorted rows; None where none does."""
     statement = TRIPWIRES[language.family].call.encode()
-    bodies = _bodies(parse(language, data).root_node, rows)
+    bodies = _bodies(parse(language, data).tree.root_node, rows)
     insertions = sorted((each for body in bodies for each in _insertions(body, data, statement)), key=lambda e: e[0])
     pieces, done = [], 0
     for at, text in insertions:

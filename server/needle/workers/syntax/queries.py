@@ -1,6 +1,5 @@
 """What the worker asks of a file. The narrower a query, the more edits a proof survives."""
 
-import functools
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -34,7 +33,7 @@ class TextLine:
 @query
 def definitions(outline: Outline, name: str) -> list[Definition]:
     """Those with this name, which may end in Ruby's `?`, `!` or `=`."""
-    if not _may_define(name).search(outline.data):
+    if not _may_define(outline.data, name.encode()):
         return []
     return [
         each for each in outline.definitions if each.name.startswith(name) and not each.name[len(name) :].strip("?!=")
@@ -156,8 +155,12 @@ def _lines(outline: Outline, word: str) -> list[TextLine]:
     return [TextLine(outline.path, word, text, number) for number, text in enumerate(outline.lines, 1) if search(text)]
 
 
-@functools.lru_cache(maxsize=1 << 10)
-def _may_define(name: str) -> re.Pattern[bytes]:
-    """Any occurrence but a plain method call, so that the callers of `get` need no parsing."""
-    text = re.escape(name.encode())
-    return re.compile(whole_word(name).pattern + rb"(?:(?!\()|(?<!\.%b)|(?<=def self\.%b))" % (text, text))
+def _may_define(data: bytes, name: bytes) -> bool:
+    """Whether it occurs other than as a plain method call, so that the callers of `get` need no parsing."""
+    at = -1
+    while (at := data.find(name, at + 1)) >= 0:
+        before, after = data[max(at - 1, 0) : at], data[at + len(name) : at + len(name) + 1]
+        is_call = before == b"." and after == b"(" and not data.endswith(b"def self.", 0, at)
+        if not (is_call or before.isalnum() or after.isalnum() or b"_" in (before, after)):
+            return True
+    return False
