@@ -142,6 +142,6 @@ async def test_a_need_past_the_bound_on_model_workers_is_an_ordinary_bypass(proj
             first = asyncio.ensure_future(client.need("where a refund is granted"))
             await asyncio.to_thread(eventually, lambda: model.requests, 60)
             second = await client.need("how shipping is priced")
-            assert second["status"] == "bypass" and "model_workers" in second["context"]
+            assert second["status"] == "bypass" and "model workers" in second["context"]
             assert (await client.need("total"))["status"] == "generated"
             assert len(model.requests) == 1 and first.cancel()
