@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from needle.runners import cargo, javascript, python, toolchains
 from needle.runners.layout import Launch, Layout, Target, folder, relative
 from needle.settings.project import PROJECT_FILE
+from needle.syntax.origin import Origin, origin
 
 CUSTOM = "custom"
 
@@ -83,7 +84,8 @@ def suite(layout: Layout) -> list[Command]:
     """The commands that run every test of every project in the repository."""
     if template := layout.manifest(PROJECT_FILE).options:
         return [_custom(template, None)]
-    paths = [path for path in layout.project.paths("*") if not _NOT_THE_PROJECT.search(path)]
+    tests = (path for path in layout.project.paths("*") if path.endswith(".rs") or origin(path) is Origin.TEST)
+    paths = [path for path in tests if not _NOT_THE_PROJECT.search(path)]
     found: dict[Command, None] = {}
     for family in FAMILIES:
         for path in filter(re.compile(family.tests).search, filter(re.compile(family.files).search, paths)):

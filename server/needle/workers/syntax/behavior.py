@@ -1,189 +1,150 @@
-"""Ranked leads for a question in plain words: BM25 over files, then over the definitions of the best few."""
+"""Ranked leads for a question in plain words: BM25 over files, then over the definitions of the best few.
 
-import bisect
+The formula is written out because a library's index must hold every definition, and so parse every file.
+"""
+
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from itertools import combinations
 
 from needle.domain.answer import Basis, Role
 from needle.domain.need import Obligation, Subject
 from needle.domain.proof import Outcome, Words
 from needle.proof.proposal import Pick, Proposal
-from needle.proof.view import View, query
+from needle.proof.view import View, presence
 from needle.syntax.facts import Definition, Kind
-from needle.syntax.origin import Origin
-from needle.syntax.outline import Outline
-from needle.workers.syntax.terms import Term, terms
+from needle.syntax.origin import Origin, origin
+from needle.workers.syntax import queries
+from needle.workers.syntax.candidates import MAX_TESTS, Candidate
+from needle.workers.syntax.exercise import runnable_tests
+from needle.workers.syntax.focus import runnable_pick
+from needle.workers.syntax.located import as_leads, is_under
+from needle.workers.syntax.terms import Term, in_name, terms
+from needle.workers.syntax.wording import Counts, FileWords, closest_line, definition_wording, wording
 
-P = dict(  # noqa: C408
-    files=30,
-    bytes=900_000,
-    k=1.2,
-    b=0.6,
-    fk=1.2,
-    fb=0.5,
-    name=4.0,
-    doc=1.5,
-    scope=1.0,
-    path=0.7,
-    file=0.15,
-    cls=0.75,
-    var=0.6,
-    avg=600,
-    fpath=3,
-    line=0.15,
-    verb=1.0,
-    cover=0.0,
-)
+MAX_LEADS = 10
 
-_BLANK_OTHERS = bytes(byte if bytes([byte]).isalnum() or byte > 127 else 32 for byte in range(256)).lower()
-_COMMENT_START = (b"//", b"/*", b"*", b"#")
+_MAX_FILES, _MAX_BYTES, _MAX_TEST_BYTES = 20, 600_000, 120_000
+_ENOUGH_FILES = 300
+_TEXT_FILES = 3
 
-Counts = tuple[tuple[int, float], ...]
+# BM25's k1, and its b for files. The rest are shares of the weight of a word in a definition's body.
+_SATURATION, _LENGTH_EFFECT = 1.2, 0.5
+_SYNONYM, _FURTHER_SYNONYMS, _FILE, _BEST_LINE = 0.8, 0.15, 0.25, 0.25
+_IN_PATH_OF_FILE, _IN_PATH_OF_DEFINITION = 3.0, 0.4
+_CLASS, _VALUE, _LESSER_FILE, _NAMESAKE = 0.75, 0.6, 0.8, 0.85
 
+_DATA = re.compile(r"\.(json\w*|ya?ml|toml|ini|cfg|xml|html?|s?css|less|properties)$|(^|/)\.?[^/.]*$|test")
+_TOOLING = re.compile(r"(^|/)(test|testing|scripts?|tools?|migrations/\d\w*)[/.]")
 
-@dataclass(frozen=True)
-class FileWords:
-    path: str
-    size: int
-    counts: Counts
-
-
-@dataclass(frozen=True)
-class DefinitionWords:
-    definition: Definition
-    counts: Counts
-    together: tuple[int, ...]
-
-
-@query
-def wording(outline: Outline, question: str) -> list[FileWords]:
-    """How often a file has each term, roughly, so that most edits change nothing."""
-    data = outline.data
-    lowered = data.translate(_BLANK_OTHERS)
-    counts = [(at, _rough(count)) for at, term in enumerate(terms(question)) if (count := term.count(lowered, data))]
-    return [FileWords(outline.path, _rough(len(data)), tuple(counts))] if counts else []
-
-
-@query
-def definition_wording(outline: Outline, question: str) -> list[DefinitionWords]:
-    """Each definition's terms, weighted by where they stand and by its length."""
-    data, asked = outline.data, terms(question)
-    lowered = data.lower()
-    hits = sorted((at, index, sure) for index, term in enumerate(asked) for at, sure in term.hits(lowered, data))
-    found = []
-    for definition, start, end in _spans(outline):
-        inside = hits[bisect.bisect_left(hits, (start,)) : bisect.bisect_left(hits, (end,))]
-        if not inside:
-            continue
-        length = 1 - P["b"] + P["b"] * _rough(max(end - start, 150)) / P["avg"]
-        counts, lines = defaultdict[int, float](float), defaultdict[int, set[int]](set)
-        for at, index, sure in inside:
-            if definition.at <= at < definition.at + len(definition.name):
-                counts[index] += sure * P["name"]
-            else:
-                counts[index] += sure * (P["doc"] if at < definition.at + 200 else 1) / length
-            lines[data.rfind(b"\n", 0, at)].add(index)
-        for index, sure in _in_name(" ".join(definition.scope), asked):
-            counts[index] += sure * P["scope"]
-        together = max(lines.values(), key=lambda indexes: len({asked[index].concept for index in indexes}))
-        rounded = tuple((index, round(count, 1)) for index, count in sorted(counts.items()))
-        found.append(DefinitionWords(definition, rounded, tuple(sorted(together))))
-    return found
+_Files = list[tuple[float, FileWords]]
 
 
 def behavior_leads(view: View, subject: Subject, obligation: Obligation) -> Proposal:
-    found = ranked(view, subject.name)[:10]
-    leads = tuple(Pick.of(each, Role.SUPPORTING, Basis.BY_NAME) for each in found)
-    return Proposal(Outcome.UNDECIDED, "these are ranked by the question's words; ask for one by name", leads=leads)
+    question = subject.name
+    if obligation is Obligation.TESTS:
+        leads = tuple(_tests(view, question))
+    else:
+        files = _files(view, question, (Origin.SOURCE, Origin.FOREIGN), subject.path)
+        found = _definitions(view, question, files or _files(view, question, (Origin.SIDE,), subject.path), _MAX_BYTES)
+        picks = [Pick.of(each, Role.SUPPORTING, Basis.BY_NAME) for each in found if not each.in_test]
+        foreign = (file.path for _, file in files[: _TEXT_FILES if picks else MAX_LEADS] if _is_foreign(file.path))
+        lines = as_leads([line for path in foreign for line in view.read(closest_line, question, path)])
+        leads = (*picks[: MAX_LEADS - len(lines)], *lines)
+    reason = "leads are ranked by the question's words; ask for one by name to prove it"
+    return Proposal(Outcome.UNDECIDED, reason if leads else "no code has the question's words", leads=leads)
 
 
-def ranked(view: View, question: str, among: Collection[Origin] = (Origin.SOURCE,)) -> list[Definition]:
-    """The definitions that have the question's words, best first."""
+def ranked(view: View, question: str) -> list[Definition]:
+    """The definitions in the source that have the question's words, best first."""
+    found = _definitions(view, question, _files(view, question, (Origin.SOURCE,), None), _MAX_BYTES)
+    return [each for each in found if not each.in_test]
+
+
+def _tests(view: View, question: str) -> Iterator[Pick]:
+    found = _definitions(view, question, _files(view, question, (Origin.TEST,), None, few=True), _MAX_TEST_BYTES)
+    for test in [each for each in found if each.kind is Kind.TEST][:MAX_TESTS]:
+        same = (each for each in view.read(runnable_tests, "", test.path) if each.test == test)
+        yield from (runnable_pick(view, Candidate(each, 0, Basis.BY_NAME, None)) for each in same)
+
+
+def _files(view: View, question: str, among: Collection[Origin], under: str | None, few: bool = False) -> _Files:
+    """Best first. Where enough files have nearly all of the words, the others are not counted."""
     asked = terms(question)
+    own = [term.prefix.decode() for term in asked if term.is_own]
     words = Words(spellings=tuple(term.prefix.decode() for term in asked if term.weight == 1), loose=True)
+    if len(own) > 2 and not under:
+        most = Words(spellings=tuple(map(" ".join, combinations(own, len(own) - 1))), loose=True)
+        words = most if len(view.search(presence, "", among, most)) >= (1 if few else _ENOUGH_FILES) else words
     files = view.search(wording, question, among, words) if asked else []
-    if not files:
-        return []
-    spread = Counter(index for file in files for index, _ in file.counts)
-    total = len(files) + 10
-    rarity = [math.log(1 + (total - spread[index] + 0.5) / (spread[index] + 0.5)) for index in range(len(asked))]
-    rarity = [P.get("floor", 0.5) + min(rarity[index], rarity[term.concept] + 1) for index, term in enumerate(asked)]
-    average = sum(file.size for file in files) / len(files)
+    files = [
+        each
+        for each in files
+        if is_under(each.path, under) and not (_is_foreign(each.path) and _DATA.search(each.path))
+    ]
+    rarity, usual = (
+        _rarity([file.counts for file in files], asked),
+        sum(file.size for file in files) / (len(files) or 1),
+    )
 
-    def score_of(file: FileWords) -> float:
-        length = 1 - P["fb"] + P["fb"] * file.size / average
-        counts = {index: count * asked[index].weight / length for index, count in file.counts}
-        for index, sure in _in_name(file.path, asked):
-            counts[index] = counts.get(index, 0) + sure * P["fpath"]
-        return _bm25(counts, asked, rarity, P["fk"])
+    def score(file: FileWords) -> float:
+        length = 1 - _LENGTH_EFFECT + _LENGTH_EFFECT * file.size / usual
+        counts = {index: count * asked[index].weight / length for index, count in file.counts.items()}
+        return _bm25(_with_path(counts, in_name(file.path, asked), _IN_PATH_OF_FILE), asked, rarity)
 
-    scored, room = [], P["bytes"]
-    for file_score, file in sorted(((score_of(file), file) for file in files), key=lambda x: -x[0])[: int(P["files"])]:
+    return sorted(((score(file), file) for file in files), key=lambda pair: -pair[0])
+
+
+def _definitions(view: View, question: str, files: _Files, room: int) -> list[Definition]:
+    asked, found = terms(question), []
+    for file_score, file in [pair for pair in files if not _is_foreign(pair[1].path)][:_MAX_FILES]:
         if room < 0:
             break
         room -= file.size
-        in_path = list(_in_name(file.path.rpartition(".")[0], asked))
-        for each in view.read(definition_wording, question, file.path):
-            counts = dict(each.counts)
-            for index, sure in in_path:
-                counts[index] = counts.get(index, 0) + sure * P["path"]
-            score = _bm25(counts, asked, rarity, P["k"]) + P["file"] * file_score
-            score += P["line"] * _bm25(
-                {index: 9 * asked[index].weight for index in each.together}, asked, rarity, P["k"]
-            )
-            scored.append((score * _prior(each.definition), each.definition))
-    return [definition for _, definition in sorted(scored, key=lambda pair: -pair[0])]
+        in_path = in_name(file.path.rpartition(".")[0], asked)
+        is_lesser = bool(_TOOLING.search(file.path) or view.read(queries.generated_mark, "", file.path))
+        found += [(each, in_path, file_score, is_lesser) for each in view.read(definition_wording, question, file.path)]
+    # Files tell little where they are few, and definitions are counted only in the best files.
+    rarities = _rarity([file.counts for _, file in files], asked), _rarity([each[0].counts for each in found], asked)
+    rarity, scored = [(wide + narrow) / 2 for wide, narrow in zip(*rarities, strict=True)], []
+    for each, in_path, file_score, is_lesser in found:
+        score = _bm25(_with_path(each.counts, in_path, _IN_PATH_OF_DEFINITION), asked, rarity) + _FILE * file_score
+        score += _BEST_LINE * _bm25({index: 9 * asked[index].weight for index in each.together}, asked, rarity)
+        scored.append((score * _standing(each.definition) * (_LESSER_FILE if is_lesser else 1), each.definition))
+    names, varied = Counter[str](), []
+    for score, definition in sorted(scored, key=lambda pair: -pair[0]):
+        varied.append((score * _NAMESAKE ** names[definition.name], definition))
+        names[definition.name] += 1
+    return [definition for _, definition in sorted(varied, key=lambda pair: -pair[0])]
 
 
-def _bm25(counts: dict[int, float], asked: Sequence[Term], rarity: Sequence[float], k: float) -> float:
+def _rarity(documents: Sequence[Counts], asked: Sequence[Term]) -> list[float]:
+    """Each term's inverse document frequency. A synonym counts no more than the word that it stands for."""
+    spread, total = Counter(index for counts in documents for index in counts), len(documents) + 10
+    plain = [math.log(1 + (total - spread[index] + 0.5) / (spread[index] + 0.5)) for index in range(len(asked))]
+    return [0.5 + min(plain[index], plain[term.concept] + 0.5) for index, term in enumerate(asked)]
+
+
+def _bm25(counts: Counts, asked: Sequence[Term], rarity: Sequence[float]) -> float:
     """A word and its synonyms count as one: the best of them in full, and the rest a little."""
     scores = defaultdict[int, list[float]](list)
     for index, count in counts.items():
-        scores[asked[index].concept].append(
-            rarity[index] * count / (count + k) * (1 if asked[index].weight == 1 else P.get("syn", 0.75))
-        )
-    return sum(max(each) + P.get("rest", 0.15) * (sum(each) - max(each)) for each in scores.values())
+        share = 1 if asked[index].weight == 1 else _SYNONYM
+        scores[asked[index].concept].append(share * rarity[index] * count / (count + _SATURATION))
+    return sum(max(each) + _FURTHER_SYNONYMS * (sum(each) - max(each)) for each in scores.values())
 
 
-def _prior(definition: Definition) -> float:
+def _with_path(counts: Counts, in_path: Counts, weight: float) -> Counts:
+    return counts | {index: counts.get(index, 0) + sure * weight for index, sure in in_path.items()}
+
+
+def _standing(definition: Definition) -> float:
     if definition.is_callable and not definition.is_declaration:
-        return 1.0
-    return P["cls"] if definition.kind is Kind.CLASS else P["var"]
+        return 1
+    return _CLASS if definition.kind is Kind.CLASS else _VALUE
 
 
-def _spans(outline: Outline) -> Iterator[tuple[Definition, int, int]]:
-    """Each definition with the comment above it. A class ends where its first method starts."""
-    data, definitions = outline.data, outline.definitions
-    for at, definition in enumerate(definitions):
-        if definition.in_test or definition.kind in (Kind.EXTENSION, Kind.MODULE):
-            continue
-        end = definition.end
-        if definition.kind is Kind.CLASS:
-            member = next((each for each in definitions[at + 1 : at + 50] if each.is_callable), None)
-            end = min(end, _with_comment(data, member.start)) if member else end
-        yield definition, _with_comment(data, definition.start), end
-
-
-def _with_comment(data: bytes, start: int) -> int:
-    line = data.rfind(b"\n", max(start - 200, 0), start) + 1
-    for _ in range(60):
-        above = data.rfind(b"\n", max(line - 400, 0), max(line - 1, 0)) + 1
-        if not line or not data[above : min(line, above + 200)].lstrip().startswith(_COMMENT_START):
-            break
-        start = line = above
-    return start
-
-
-def _in_name(name: str, asked: Sequence[Term]) -> Iterator[tuple[int, float]]:
-    data = name.encode()
-    lowered = data.lower()
-    for index, term in enumerate(asked):
-        if term.prefix in lowered and (sure := max((sure for _, sure in term.hits(lowered, data)), default=0)):
-            yield index, sure
-
-
-def _rough(count: int) -> int:
-    """A count to its three leading bits."""
-    return count >> (spare := max(count.bit_length() - 3, 0)) << spare
+def _is_foreign(path: str) -> bool:
+    return origin(path) is Origin.FOREIGN

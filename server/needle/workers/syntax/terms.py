@@ -2,8 +2,8 @@
 
 import functools
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
 
 import Stemmer
@@ -27,6 +27,7 @@ class Term:
     stem: str
     prefix: bytes
     weight: float
+    is_own: bool = False
 
     def count(self, lowered: bytes, data: bytes) -> int:
         """A quick estimate. Short prefixes are inside too many words to be counted anywhere."""
@@ -56,16 +57,26 @@ def stem(word: str) -> str:
 @functools.lru_cache(maxsize=64)
 def terms(question: str) -> tuple[Term, ...]:
     """The question's own words, then their synonyms, and neighbours written as one word."""
-    words = [word for word in parts(question) if len(word) > 1]
+    words = [word for word in parts(question) if len(word) > 1][: 4 * MAX_CONCEPTS]
     own = list({stem(word): word for word in words if word not in _STOP}.values())[:MAX_CONCEPTS]
-    found = {stem(word): _term(concept, word, 1.0) for concept, word in enumerate(own)}
+    found = {stem(word): replace(_term(concept, word, 1.0), is_own=True) for concept, word in enumerate(own)}
     for concept, word in enumerate(own):
-        for other in _synonyms().get(stem(word), ()):
+        american = re.sub(r"(?<=\w{3})our", "or", re.sub(r"(?<=\w{3}[iy])s(?=e[sdr]?$|ing$|ation)", "z", word))
+        found.setdefault(stem(american), _term(concept, american, 1.0))
+        for other in _synonyms().get(stem(american), ()):
             found.setdefault(stem(other), _term(concept, other, _SYNONYM))
     for first, second in pairwise(words):
         if first in own:
             found.setdefault(stem(stem(first) + second), _term(own.index(first), stem(first) + second, 1.0))
     return tuple(found.values())
+
+
+def in_name(name: str, asked: Sequence[Term]) -> dict[int, float]:
+    """How surely a name or a path has each term, by the term's index."""
+    data = name.encode(errors="replace")
+    lowered = data.lower()
+    present = ((index, term) for index, term in enumerate(asked) if term.prefix in lowered)
+    return {index: max(sures) for index, term in present if (sures := [sure for _, sure in term.hits(lowered, data)])}
 
 
 def _term(concept: int, word: str, weight: float) -> Term:
