@@ -7,15 +7,17 @@ import re
 import shutil
 import stat
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
+
+from xxhash import xxh3_64_intdigest as hash_bytes
 
 from needle.changes.slots import SEAL, lease, remove
 from needle.domain.change import FileChange
 from needle.domain.job import Job
 from needle.domain.model import UsageError, printable
 from needle.runners.sandbox import Sandbox
-from needle.source.files import Unreadable, digest, read_disk
+from needle.source.files import Unreadable, read_disk
 from needle.source.listing import Listing, folders_of
 
 # All else that git ignores stays out, because that is where secrets are kept.
@@ -24,15 +26,21 @@ _WANTED = re.compile(
     r"|(?P<built>.+(\.(so|pyd|dylib|node|mo|pb\.go)|_pb2(_grpc)?\.py)|_?version\.py|Cargo\.lock)"
 )
 _PROGRAMS = "/Scripts" if os.name == "nt" else "/bin"
+_FOLDER = -1  # No hash is -1.
 _SECOND = 1_000_000_000
 
 
 @contextlib.contextmanager
-def checkout(root: Path, job: Job, base: Sequence[FileChange] = (), *, isolated: bool = True) -> Iterator["Checkout"]:
-    """The tree as it is on disk, but with the `before` side of `base`. Pass `isolated=False` only on a grant."""
+def checkout(
+    root: Path, job: Job, base: Sequence[FileChange] = (), *, isolated: bool = True, listed: Collection[str] = ()
+) -> Iterator["Checkout"]:
+    """The tree as it is on disk, but with the `before` side of `base`. Pass `isolated=False` only on a grant.
+
+    A caller that has just `listed` the tree saves doing that again.
+    """
     try:
         with lease(root) as slot:
-            made = Checkout(root, slot, [file.reversed() for file in base], isolated, job)
+            made = Checkout(root, slot, listed or Listing(root).paths, base, isolated, job)
             try:
                 yield made
             finally:
@@ -45,11 +53,13 @@ def checkout(root: Path, job: Job, base: Sequence[FileChange] = (), *, isolated:
 class Checkout:
     """`folder` holds the files, and `sandbox` runs commands on them. Links in `folder` can lead anywhere."""
 
-    def __init__(self, root: Path, slot: Path, base: Sequence[FileChange], isolated: bool, job: Job) -> None:
+    def __init__(
+        self, root: Path, slot: Path, listed: Collection[str], base: Sequence[FileChange], isolated: bool, job: Job
+    ) -> None:
         self.root, self.folder, self._slot = root, slot / "tree", slot
         self._source, self._target = os.path.join(root, ""), os.path.join(self.folder, "")
         # For each path: the version that it was copied from, the time that the copy was given, and the copy's stamp.
-        self._copies: dict[str, tuple[str, int, str]] = {}
+        self._copies: dict[str, tuple[int, int, int]] = {}
         try:
             self._copies = json.loads((slot / SEAL).read_bytes())
             (slot / SEAL).unlink()
@@ -57,13 +67,18 @@ class Checkout:
             remove(slot)
         for folder in (self.folder, slot / "caches"):
             folder.mkdir(parents=True, exist_ok=True)
-        self._base = {file.path: file for file in base if not self._is_on_disk(file)}
-        paths, lent = self._list()
+        self._base = {file.path: file.reversed() for file in base if not self._is_on_disk(file)}
+        paths, lent = self._list(listed)
         self.sandbox = Sandbox(root, self.folder, slot / "caches", slot / "scratch", lent, isolated)
         self._folders = {""}
         for path in self._copies.keys() - paths:
             del self._copies[path]
-        self._restore(paths, job)
+        intact = self._scrub(paths)
+        for path in sorted(paths):
+            version = self._version(path)
+            if path not in intact or version != self._copies[path][0]:
+                job.check()
+                self._copy(path, version, path in intact)
 
     def put(self, files: Sequence[FileChange]) -> None:
         """Write the `after` side of the files."""
@@ -74,18 +89,19 @@ class Checkout:
     def reset(self) -> None:
         """Undo all that was put, edited or left by a command."""
         remove(self.sandbox.scratch)
-        self._restore(set(self._copies), Job())
+        for path in self._copies.keys() - self._scrub(self._copies):
+            self._copy(path, self._version(path), present=False)
 
     def differences(self) -> dict[str, bytes | None]:
         """What was written or deleted (None), less what git ignores. Refuses links and other special files."""
         found = dict(self._walk())
         written = {path for path, stamp in found.items() if path not in self._copies or stamp != self._copies[path][2]}
-        new = {path for path in written if path not in self._copies and not found[path].startswith("folder")}
+        new = {path for path in written if path not in self._copies and found[path] != _FOLDER}
         new.difference_update(self.sandbox.lent)
         contents: dict[str, bytes | None] = dict.fromkeys(self._copies.keys() - found.keys())
         for path in sorted((written & self._copies.keys()) | (Listing(self.root).unignored(new) if new else set())):
             try:
-                if found[path] == "folder":
+                if found[path] == _FOLDER:
                     contents[path] = None
                 elif stat.S_ISREG(os.lstat(self._target + path).st_mode):
                     contents[path] = read_disk(self._target + path)
@@ -99,8 +115,8 @@ class Checkout:
         self.reset()
         (self._slot / SEAL).write_text(json.dumps(self._copies))
 
-    def _list(self) -> tuple[set[str], list[str]]:
-        paths, lent, real = Listing(self.root).paths, [], {""}
+    def _list(self, listed: Collection[str]) -> tuple[set[str], list[str]]:
+        paths, lent, real = set(listed), [], {""}
         for folder in sorted(folders_of(paths)):
             if folder and (folder.rpartition("/")[0] not in real or os.path.islink(self._source + folder)):
                 continue
@@ -118,42 +134,39 @@ class Checkout:
 
     def _is_on_disk(self, file: FileChange) -> bool:
         try:
-            return read_disk(self._source + file.path) == file.after
+            return read_disk(self._source + file.path) == file.before
         except Unreadable:
             return False
 
-    def _restore(self, paths: set[str], job: Job) -> None:
-        """Make the folder hold these paths of the base, and nothing else."""
+    def _scrub(self, paths: Collection[str]) -> set[str]:
+        """Remove all but the untouched copies of these paths, and return those."""
         wanted, intact, self._folders = folders_of(paths), set(), {""}
         for path, stamp in self._walk():
-            if stamp == "folder" and path in wanted:
+            if stamp == _FOLDER and path in wanted:
                 self._folders.add(path)
             elif path in self._copies and stamp == self._copies[path][2]:
                 intact.add(path)
             else:
                 remove(self.folder / path)
-        for path in sorted(paths):
-            version = self._version(path)
-            known, given, _ = self._copies.get(path, ("", 0, ""))
-            if version != known or path not in intact:
-                job.check()
-                self._copy(path, version, given if version == known else self._next_time(path), path in intact)
+        return intact
 
-    def _version(self, path: str) -> str | None:
+    def _version(self, path: str) -> int | None:
         """Changes whenever the base's content may have. None where the base has no file or link."""
         if file := self._base.get(path):
-            return None if file.after is None else f"{digest(file.after)} {file.mode_after}"
+            return None if file.after is None else hash_bytes(file.after, file.mode_after)
         try:
             status = os.lstat(self._source + path)
             if stat.S_ISREG(status.st_mode) and time.time_ns() - status.st_ctime_ns < 2 * _SECOND:
                 with open(self._source + path, "rb") as source:  # A second write in one tick leaves the times alone.
-                    return f"{_stamp(status)} {digest(source.read(1 << 24))}"
+                    return _stamp(status) ^ hash_bytes(source.read(1 << 24))
         except OSError:
             return None
         return _stamp(status) if stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode) else None
 
-    def _copy(self, path: str, version: str | None, given: int, present: bool) -> None:
+    def _copy(self, path: str, version: int | None, present: bool) -> None:
         source, target = self._source + path, self._target + path
+        known = self._copies.get(path)
+        given = known[1] if known and known[0] == version else self._next_time(path)
         self._copies.pop(path, None)
         if present:
             os.unlink(target)
@@ -166,11 +179,9 @@ class Checkout:
                 os.makedirs(self._target + folder, exist_ok=True)
                 self._folders.add(folder)
             try:
-                shutil.copy(source, target, follow_symlinks=False)
+                _duplicate(source, target, given)
             except (FileNotFoundError, PermissionError):  # It has just gone, or the user's tests cannot read it either.
                 return
-            if not os.path.islink(target):
-                os.utime(target, ns=(given, given))
         self._copies[path] = version, given, _stamp(os.lstat(target))
 
     def _write(self, file: FileChange, given: int) -> None:
@@ -192,19 +203,31 @@ class Checkout:
         last = self._copies[path][1] if path in self._copies else 0
         return max(time.time_ns(), (last // _SECOND + 1) * _SECOND)
 
-    def _walk(self) -> Iterator[tuple[str, str]]:
+    def _walk(self) -> Iterator[tuple[str, int]]:
         """Each path in the folder with its stamp. A folder comes before what is in it, and may be removed then."""
         folders = [""]
         while folders:
             folder = folders.pop()
             with contextlib.suppress(FileNotFoundError), os.scandir(self._target + folder) as entries:
                 for entry in list(entries):
-                    if entry.is_dir(follow_symlinks=False):
+                    status = entry.stat(follow_symlinks=False)
+                    if stat.S_ISDIR(status.st_mode) and status.st_mode & 0o700 == 0o700:
                         folders.append(f"{folder}{entry.name}/")
-                        yield folder + entry.name, "folder"
+                        yield folder + entry.name, _FOLDER
                     else:
-                        yield folder + entry.name, _stamp(entry.stat(follow_symlinks=False))
+                        yield folder + entry.name, _stamp(status)
 
 
-def _stamp(status: os.stat_result) -> str:
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+def _stamp(status: os.stat_result) -> int:
+    return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
+
+
+def _duplicate(source: str, target: str, given: int) -> None:
+    """Half the system calls of `shutil.copy`, which is most of the cost of a first checkout."""
+    if stat.S_ISLNK(mode := os.lstat(source).st_mode):
+        os.symlink(os.readlink(source), target)
+        return
+    with open(source, "rb", buffering=0) as old, open(target, "xb", buffering=0) as new:
+        shutil.copyfileobj(old, new)
+    os.chmod(target, mode & 0o777)
+    os.utime(target, ns=(given, given))

@@ -1,5 +1,6 @@
 """The commands that test a patch. The base's manifests choose them, so a patch cannot pick its own judge."""
 
+import contextlib
 import fnmatch
 import functools
 import os
@@ -37,14 +38,16 @@ class Plan:
             self._paths.remove(PROJECT_FILE)
         self._layout = Layout(self)
         self._matches: dict[str, list[str]] = {}
+        self._probes: dict[str, bool] = {}
+        self._texts: dict[str, str] = {}
 
     def text(self, path: str) -> str | None:
-        try:
-            file = self._files.get(path)
-            data = (file.before or file.after or b"") if file else read_disk(str(self._root / path))
-        except Unreadable:
-            return None
-        return as_typed(data).decode(errors="replace") if self.has(path) else None
+        if path not in self._texts and self.has(path):
+            with contextlib.suppress(Unreadable):
+                file = self._files.get(path)
+                data = (file.before or file.after or b"") if file else read_disk(str(self._root / path))
+                self._texts[path] = as_typed(data).decode(errors="replace")
+        return self._texts.get(path)
 
     def has(self, path: str) -> bool:
         return path in self._paths
@@ -55,7 +58,9 @@ class Plan:
         return self._matches[pattern]
 
     def exists(self, path: str) -> bool:
-        return os.path.exists(self._root / path)
+        if path not in self._probes:
+            self._probes[path] = os.path.exists(f"{self._root}/{path}")
+        return self._probes[path]
 
     def scripts(self) -> list[str]:
         """The changed files that the configured test command runs."""
@@ -92,7 +97,9 @@ class Plan:
             module = re.search(r"^module\s+\"?([^\s\"]+)", self.text(inside(cwd, "go.mod")) or "", re.MULTILINE)
             package = inside(cwd, "." + case.home.removeprefix(module[1] if module else ""))
             tests = [path for path in self.paths("*_test.go") if (posixpath.dirname(path) or ".") == package]
-            names = [path for path in tests if case.titles and f"func {case.titles[0]}(" in self._source(path)] or tests
+            names = [
+                path for path in tests if case.titles and f"func {case.titles[0]}(" in (self.text(path) or "")
+            ] or tests
         elif runner == "cargo":  # In a workspace, the report does not say which crate the file is in.
             names = [case.home.partition(" (")[0]] if len(self.paths("*Cargo.toml")) == 1 else []
         if not (path := next(filter(None, (self.find(name, cwd, seen_root) for name in names if name)), None)):
@@ -103,10 +110,6 @@ class Plan:
     def _is_there(self, path: str, patched: bool) -> bool:
         file = self._files.get(path)
         return file is None or (file.after if patched else file.before) is not None
-
-    @functools.cached_property
-    def _source(self) -> "functools._lru_cache_wrapper[str]":
-        return functools.cache(lambda path: self.text(path) or "")
 
     @functools.cached_property
     def _by_name(self) -> dict[str, list[str]]:

@@ -24,12 +24,14 @@ def verify(
     """Test the `after` side of the files against the `before` side. Nothing runs until `permit` agrees."""
     job.report("Finding the tests that reach the change")
     pool.start()
-    tree.refresh()
-    fault, plan = sandbox_fault(), Plan(tree.root, tree.tracker.paths, files)
+    with tree.lock:
+        tree.refresh()
+        listed = frozenset(tree.tracker.paths)
+    fault, plan = sandbox_fault(), Plan(tree.root, listed, files)
     request = "\n".join((intent.task, *intent.acceptance_criteria))
     with ThreadPoolExecutor(1) as aside:
         studied = aside.submit(pool.run, tree, "needle.changes.reach:study", files, request, plan.scripts(), job=job)
-        with checkout(tree.root, job, files, isolated=fault is None) as copy:
+        with checkout(tree.root, job, files, isolated=fault is None, listed=listed) as copy:
             try:
                 reach: Reach = studied.result()
             except WorkerFailed as error:

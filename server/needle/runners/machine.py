@@ -98,7 +98,8 @@ def _linked_packages(library: Path) -> Iterator[Path]:
     """The packages elsewhere that a Python environment imports, without the rest of their projects."""
     for pattern in ("*.pth", "__editable__*.py"):
         for file in library.glob(f"python*/site-packages/{pattern}"):
-            for name in re.findall(r"""(?:^|(?<=["']))/[^"'\n\0]+""", _text(file), re.MULTILINE):
+            text = _text(file).partition("\nNAMESPACES")[0]  # setuptools goes on to list every folder of the packages.
+            for name in re.findall(r"""(?:^|(?<=["']))/[^"'\n\0]+""", text, re.MULTILINE):
                 if name.endswith("-packages") or os.path.isfile(f"{name}/__init__.py"):
                     yield Path(name)
                 else:
