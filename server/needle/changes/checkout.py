@@ -223,11 +223,11 @@ def _stamp(status: os.stat_result) -> int:
 
 
 def _duplicate(source: str, target: str, given: int) -> None:
-    """Half the system calls of `shutil.copy`, which is most of the cost of a first checkout."""
+    """Fewer system calls than `shutil.copy` makes: they are most of the cost of a first checkout."""
     if stat.S_ISLNK(mode := os.lstat(source).st_mode):
         os.symlink(os.readlink(source), target)
         return
-    with open(source, "rb", buffering=0) as old, open(target, "xb", buffering=0) as new:
+    with open(source, "rb", buffering=0) as old, open(target, "xb") as new:
         shutil.copyfileobj(old, new)
     os.chmod(target, mode & 0o777)
     os.utime(target, ns=(given, given))

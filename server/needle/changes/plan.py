@@ -12,12 +12,13 @@ from pathlib import Path
 
 from needle.changes.reach import Reach, holds_tests
 from needle.domain.change import FileChange
-from needle.runners.commands import CUSTOM, Command, commands, suite
+from needle.runners.commands import Command, commands, suite
 from needle.runners.layout import Layout, Target, inside
 from needle.runners.results import Case
 from needle.settings.project import PROJECT_FILE
 from needle.source.files import Unreadable, as_typed, read_disk
 from needle.syntax.languages import language_of
+from needle.syntax.origin import Origin, origin
 
 _RUNNERS = {
     "python": ("pytest", "unittest", "django"),
@@ -121,9 +122,13 @@ class Plan:
     @functools.cached_property
     def suite(self) -> list[Command]:
         """In a repository of several languages, the suites of those that the patch is written in."""
-        every, languages = suite(self._layout), [language_of(path) for path in self._files]
-        runners = [_RUNNERS.get(language.family, ()) for language in languages if language]
-        own = [
-            command for command in every if command.runner == CUSTOM or any(command.runner in each for each in runners)
-        ]
-        return own if own and all(any(command.runner in each for command in own) for each in runners) else every
+        every, runners = suite(self._layout), set[str]()
+        for path in self._files:
+            language = language_of(path)
+            own = {command.runner for command in every}.intersection(
+                _RUNNERS.get(language.family, ()) if language else ()
+            )
+            if not own and origin(path) is not Origin.PROSE:
+                return every
+            runners |= own
+        return [command for command in every if command.runner in runners] or every

@@ -94,7 +94,7 @@ class Trial:
             if not is_warm and command.runner in REPORTERS and REPORTERS[command.runner].dry:
                 self._job.report("Building the tests")
                 self._enter(BASE)
-                warm_up(self._copy.sandbox, command, self._job)
+                warm_up(self._copy.sandbox, command, self._job, self._limits(command))
                 remove(marker)
                 marker.touch()
 

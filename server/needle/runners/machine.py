@@ -11,7 +11,7 @@ from needle.source.files import Unreadable, read_disk
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib*", "/nix/store", "/gnu/store", "/snap", "/sys/devices/system/cpu")
 _ETC = (
-    "alternatives ca-certificates* crypto-policies fonts group hosts java* ld.so.* localtime maven mime.types "
+    "alternatives ca-certificates* crypto-policies fonts group hosts java* ld.so.* localtime mime.types "
     "nsswitch.conf os-release passwd pki/ca-trust pki/tls/certs protocols python* services ssl/certs ssl/openssl.cnf "
     "timezone"
 )

@@ -78,10 +78,10 @@ def runner_of(command: Command) -> str:
     return next(filter(None, known.groups())) if known else command.runner
 
 
-def warm_up(sandbox: Sandbox, command: Command, job: Job) -> None:
+def warm_up(sandbox: Sandbox, command: Command, job: Job, limits: Limits) -> None:
     """Fill the build caches from the unpatched tree."""
     reporter = REPORTERS[command.runner]
-    sandbox.run([*command.argv, *reporter.dry], job, cwd=command.cwd, keep_builds=True)
+    sandbox.run([*command.argv, *reporter.dry], job, cwd=command.cwd, limits=limits, keep_builds=True)
 
 
 def run_tests(

@@ -81,6 +81,13 @@ def _insertions(body: Node, data: bytes, statement: bytes) -> Iterator[tuple[int
         yield first.end_byte if first and "constructor_invocation" in first.type else start + 1, statement
     elif body.parent and body.parent.type == "arrow_function":
         yield from ((start, b"{ %b return (" % statement), (body.end_byte, b") }"))
+    elif body.type == "block" and body.child_count and _is_docstring(body.children[0]):
+        yield body.children[0].end_byte, b"; " + statement
     elif body.type in ("block", "body_statement"):
         indent = data[data.rfind(b"\n", 0, start) + 1 : start]
         yield start, statement + (b"; " if indent.strip() else b"\n" + indent)
+
+
+def _is_docstring(statement: Node) -> bool:
+    """It may hold the function's tests, so it stays first."""
+    return "string" in (statement.type, *(child.type for child in statement.children[:1]))
