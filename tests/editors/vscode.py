@@ -21,6 +21,8 @@ SETTINGS = {
     "extensions.ignoreRecommendations": True,
     "files.autoSave": "off",
     "git.enabled": False,
+    "security.workspace.trust.startupPrompt": "never",
+    "terminal.integrated.gpuAcceleration": "off",
     "telemetry.telemetryLevel": "off",
     "workbench.reduceMotion": "on",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
@@ -44,7 +46,7 @@ class Window:
     def load(self, target):
         kind = "folder" if target.is_dir() else "workspace"
         self.page.goto(f"http://{ADDRESS}/?{urlencode({kind: target})}")
-        expect(self.page.locator(".statusbar")).to_be_visible()
+        expect(self.status).to_be_visible()
 
     def choose(self, text):
         self.page.locator(".quick-input-list .monaco-list-row", has_text=text).first.click()
@@ -83,11 +85,11 @@ class Window:
         self.page.mouse.move(action.bounding_box()["x"] + 40, action.bounding_box()["y"] + 5)
         action.click()
 
+    def pane(self, view):
+        return self.page.locator(".pane", has=self.page.locator(".pane-header .title", has_text=view))
+
     def rows(self, view, text=None):
-        pane = self.page.locator(
-            ".pane", has=self.page.locator(".pane-header .title", has_text=re.compile(f"^{view}$"))
-        )
-        return pane.locator(".monaco-list-row", has_text=text)
+        return self.pane(view).locator(".monaco-list-row", has_text=text)
 
     def row_action(self, row, title):
         row.hover()
