@@ -77,7 +77,7 @@ function details(repository: Repository, preview: Preview): Row[] {
   const isFailing = (test: TestResult) => Number(test.after === "failed");
   const ranked = preview.tests.toSorted((a, b) => isFailing(b) - isFailing(a));
   const tests = ranked.slice(0, LISTED_TESTS).map((test) => testRow(repository, test));
-  if (ranked.length > tests.length) tests.push({ label: `and ${ranked.length - tests.length} more` });
+  if (ranked.length > tests.length) tests.push({ label: "and more" });
   return [...findings, ...group("Tests", tests, { description: testCounts(preview) }), ...group("Files", files)];
 }
 

@@ -33,11 +33,8 @@ export function activate(context: vscode.ExtensionContext): void {
     needsView(server),
     changesView(server, previews),
     runsView(server, approvals),
-    statusBar(server),
+    statusBar(server, approvals),
     offerToAgent(server),
-    server.onState(() => {
-      if (server.state !== "running") approvals.declineAll();
-    }),
     vscode.workspace.onDidChangeWorkspaceFolders(() => server.followFolders()),
     vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("needle.path") && server.restart()),
     ...register({

@@ -8,6 +8,7 @@ import { joined, plain } from "./text";
 
 const SCHEME = "needle-change";
 const TITLE_LENGTH = 30;
+const MOST_TESTS_SENT = 1000;
 
 export interface Target {
   repository: Repository;
@@ -102,9 +103,10 @@ export class Previews implements vscode.TextDocumentContentProvider, vscode.Disp
 
 /** Such as "2 failed, 40 passed". */
 export function testCounts({ tests }: Preview): string {
+  const orMore = tests.length >= MOST_TESTS_SENT ? "+" : "";
   return ["failed", "passed", "skipped"]
     .map((outcome) => [tests.filter((test) => test.after === outcome).length, outcome] as const)
-    .flatMap(([number, outcome]) => (number ? [`${number} ${outcome}`] : []))
+    .flatMap(([number, outcome]) => (number ? [`${number}${orMore} ${outcome}`] : []))
     .join(", ");
 }
 

@@ -20,6 +20,7 @@ export class Server {
   program?: string;
   repositories: Repository[] = [];
   private client?: Client;
+  private slowRequests = 0;
   private settled = Promise.resolve();
   private readonly events = {
     state: new vscode.EventEmitter<undefined>(),
@@ -76,7 +77,12 @@ export class Server {
     const options = { title, location: vscode.ProgressLocation.Notification, cancellable: true };
     return vscode.window.withProgress(options, (progress, token) => {
       const following = this.events.progress.event((message) => progress.report({ message }));
-      return work(token).finally(() => void following.dispose());
+      this.slowRequests++;
+      return work(token).finally(() => {
+        following.dispose();
+        // Only these requests ask for approval, so one that is left has expired.
+        if (--this.slowRequests === 0) this.approvals.declineAll();
+      });
     });
   }
 

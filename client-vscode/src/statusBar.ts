@@ -1,6 +1,7 @@
 // The last resolution and its time, what has gone stale since, and the changes that await review.
 import * as vscode from "vscode";
 
+import type { Approvals } from "./approvals";
 import type { Status } from "./protocol";
 import { tokens } from "./runsView";
 import type { Server } from "./server";
@@ -35,7 +36,7 @@ const ACTIONS: [label: string, command: string][] = [
   ["$(output) Show Log", "needle.showLog"],
 ];
 
-export function statusBar(server: Server): vscode.Disposable {
+export function statusBar(server: Server, approvals: Approvals): vscode.Disposable {
   const item = vscode.window.createStatusBarItem("needle.status", vscode.StatusBarAlignment.Left);
   item.name = "Needle";
   let root: string | undefined;
@@ -43,21 +44,24 @@ export function statusBar(server: Server): vscode.Disposable {
   function draw(): void {
     const status = (server.repositories.find((each) => each.root === root) ?? server.repositories[0])?.status;
     const pending = server.distinct.reduce((sum, each) => sum + each.status.pendingChanges, 0);
+    const waiting = approvals.pending.size > 0;
     item.text = joined(
       (status && resolution(status)) ?? STATES[server.state],
       !!status?.staleProofs && `$(history) ${status.staleProofs} stale`,
       pending > 0 && `$(diff-multiple) ${pending} to review`,
+      waiting && "$(shield) approval needed",
     );
     item.tooltip = status ? tooltip(status, pending) : "Needle";
-    item.command = `needle.${CLICKS[server.state]}`;
-    item.backgroundColor =
-      server.state === "stopped" ? new vscode.ThemeColor("statusBarItem.errorBackground") : undefined;
+    item.command = waiting ? "needle.runs.focus" : `needle.${CLICKS[server.state]}`;
+    const alarm = server.state === "stopped" ? "error" : waiting && "warning";
+item.backgroundColor = alarm ? new vscode.ThemeColor(`statusBarItem.${alarm}Background`) : undefined;
   }
 
   server.onStatus((repository) => {
     root = repository?.root ?? root;
     draw();
   });
+  approvals.onChange(draw);
   draw();
   item.show();
   return item;

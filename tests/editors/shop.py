@@ -1,8 +1,7 @@
 """The project that the editors open, and an agent that proposes changes to it from another process."""
 
-import json
-
-from tests.changes.scenario import CART
+from needle.domain.job import Job
+from tests.changes.scenario import CART, prepare
 
 SHOP = f"""{CART}
     //- shop/cli.py
@@ -29,21 +28,10 @@ SHOP = f"""{CART}
 """
 
 
-def propose(project, task, *edits):
-    """Prepare and verify a change on the command line. Each edit is (path, old, new)."""
-    listed = json.dumps([{"path": path, "old": old, "new": new} for path, old, new in edits])
-    prepared = project.cli("change", "prepare", "--json", "--task", task, "--edits", "-", input=listed)
-    assert prepared.returncode == 0, prepared.stderr
-    verified = project.cli("change", "verify", json.loads(prepared.stdout)["changeId"])
-    assert verified.returncode == 0, verified.stdout + verified.stderr
-
-
 def propose_renaming(project, old, new):
-    """A harmless change to two files."""
-    propose(
-        project,
-        f"Rename {old} to {new}",
-        ("shop/rates.py", old, new),
-        ("shop/cart.py", f"import {old}", f"import {new}"),
-        ("shop/cart.py", f"* {old}", f"* {new}"),
-    )
+    """Prepare and verify a harmless change to two files."""
+    places = [("shop/rates.py", ""), ("shop/cart.py", "import "), ("shop/cart.py", "* ")]
+    edits = [{"path": path, "old": before + old, "new": before + new} for path, before in places]
+    change = prepare(project, task=f"Rename {old} to {new}", edits=edits)
+    report = project.repository.changes.verify(change.id, Job()).report()
+    assert report.status == "verified", report.findings

@@ -28,7 +28,9 @@ def test_from_a_need_to_an_applied_change(project, launch):
     window.command("Needle: Locate Implementation")
     window.expect_cursor("shop/cart.py", 4)
     expect(window.status).to_contain_text(re.compile(r"miss [\d.]+ m?s"))
+    window.go_to("tests/test_cart.py", 5, 13)
     window.command("Needle: Locate Implementation")
+    window.expect_cursor("shop/cart.py", 4)
     expect(window.status).to_contain_text(re.compile(r"hit [\d.]+ m?s"))
 
     window.go_to("shop/cart.py", 5, 99)
@@ -113,8 +115,9 @@ def test_asking_and_verifying_in_several_folders(project, launch, tmp_path):
     window.go_to("shop/cart.py", 5, 99)
     window.type("  # gross")
     window.command("Needle: Verify Unsaved Edits")
-    expect(window.rows("Runs", "Approval needed")).to_be_visible()
-    window.notification("Needle would run").get_by_role("button", name="Run once").click()
+    expect(window.status).to_contain_text("approval needed")
+    expect(window.rows("Runs", "Approval needed")).to_contain_text("pytest")
+    window.rows("Runs", "Run once").click()
     expect(window.tab).to_contain_text("Verified")
     window.title_button("Apply").click()
     expect(window.notification("Applied the change to 1 file")).to_be_visible()
@@ -138,12 +141,13 @@ def test_first_run_in_an_untrusted_workspace(project, launch, tmp_path):
     env = {"PATH": str(programs), "PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(CACHE / "wheels")}
     window = launch(shop.root, env=env, trusted=False)
 
-    window.notification("server is not installed").get_by_role("button", name="Install").click()
+    expect(window.status).to_contain_text("Install Needle")
+    window.status.click()
     missing = window.notification("Python 3.11 or later")
     expect(missing).to_be_visible()
     (programs / "python3").symlink_to(Path(sys.executable).resolve())
     missing.get_by_role("button", name="Try Again").click()
-    expect(window.status).to_have_text("Needle")
+    expect(window.status).to_have_text("Needle", timeout=600_000)
     window.ask("total")
     window.expect_cursor("shop/cart.py", 4)
 

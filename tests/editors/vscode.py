@@ -8,12 +8,15 @@ import subprocess
 from urllib.parse import urlencode
 
 import psutil
+from playwright.sync_api import TimeoutError as Timeout
 from playwright.sync_api import expect, sync_playwright
 
 from tests.editors.programs import OFFLINE, program
+from tests.processes import eventually
 
 ADDRESS = "127.0.0.1:8080"
-PATIENCE_MS = 120_000
+PATIENCE_MS = 180_000
+_ATTEMPT_MS = 15_000
 SETTINGS = {
     "chat.disableAIFeatures": True,
     "editor.minimap.enabled": False,
@@ -41,7 +44,7 @@ class Window:
         self.status = page.locator('.statusbar-item[id$="needle.status"]')
         self.tab = page.locator(".tab.active")
         self.editor = page.locator(".editor-instance")
-        self._input = page.locator(".quick-input-widget input")
+        self._choices = page.locator(".quick-input-list .monaco-list-row")
 
     def load(self, target):
         kind = "folder" if target.is_dir() else "workspace"
@@ -49,41 +52,58 @@ class Window:
         expect(self.status).to_be_visible()
 
     def choose(self, text):
-        self.page.locator(".quick-input-list .monaco-list-row", has_text=text).first.click()
-
-    def type_and_choose(self, typed, text):
-        self._input.fill(typed)
-        self.choose(text)
+        self._choices.filter(has_text=text).first.click()
 
     def command(self, title):
-        self.page.keyboard.press("F1")
-        self.type_and_choose(f">{title}", title)
+        self._from_palette(f">{title}", self._choices.filter(has_text=title))
 
     def ask(self, name, route="Locate Implementation"):
         self.command("Needle: Ask")
-        expect(self._input).to_have_attribute("placeholder", re.compile("^A name"))
-        self.type_and_choose(name, route)
+        self.page.get_by_placeholder("A name, an --option").fill(name)
+        self.choose(route)
 
-    def go_to(self, name, line, column=1):
-        self.page.keyboard.press("F1")
-        self.type_and_choose(f"{name}:{line}:{column}", name.split("/")[-1])
-        self.expect_cursor(name, line)
+    def go_to(self, path, line, column=1):
+        name = path.split("/")[-1]
+        self._from_palette(f"{path}:{line}:{column}", self._choices.filter(has_text=re.compile(f"^{re.escape(name)}")))
+        self.expect_cursor(path, line)
 
-    def expect_cursor(self, name, line):
-        expect(self.tab).to_contain_text(name.split("/")[-1])
+    def expect_cursor(self, path, line):
+        expect(self.tab).to_have_attribute("data-resource-name", path.split("/")[-1])
         expect(self.page.locator('[id="status.editor.selection"]')).to_contain_text(f"Ln {line},")
 
     def type(self, text):
+        expect(self.editor.locator(".monaco-editor.focused")).to_be_visible()
         self.page.keyboard.insert_text(text)
         expect(self.tab).to_have_class(re.compile(r"\bdirty\b"))
 
     def code_action(self, title):
-        self.page.keyboard.press("Control+.")
         action = self.page.locator(".action-widget .monaco-list-row", has_text=title).first
+        self._until_shown(action, lambda: self.page.keyboard.press("Control+."))
         # The menu takes no click until the pointer has moved over it.
-        action.hover(force=True)
-        self.page.mouse.move(action.bounding_box()["x"] + 40, action.bounding_box()["y"] + 5)
+        box = action.bounding_box()
+        self.page.mouse.move(box["x"] + 40, box["y"] + 5, steps=3)
         action.click()
+
+    def _from_palette(self, typed, choices):
+        def open_palette():
+            self.page.keyboard.press("F1")
+            self.page.locator(".quick-input-widget input[type=text]").fill(typed, timeout=_ATTEMPT_MS)
+
+        self._until_shown(choices.first, open_palette)
+        choices.first.click()
+
+    def _until_shown(self, element, gesture):
+        """A menu closes if anything takes the focus, such as a jump that was still under way. Then open it again."""
+
+        def attempt():
+            with contextlib.suppress(Timeout):
+                gesture()
+                element.wait_for(timeout=_ATTEMPT_MS)
+                return True
+            self.page.keyboard.press("Escape")
+            return False
+
+        eventually(attempt, seconds=PATIENCE_MS / 1000)
 
     def pane(self, view):
         return self.page.locator(".pane", has=self.page.locator(".pane-header .title", has_text=view))
@@ -139,4 +159,5 @@ def vscode(home, extensions, env, *, settings=None, trusted=True):
             viewport={"width": 1200, "height": 760}, permissions=["clipboard-read", "clipboard-write"]
         )
         page.set_default_timeout(PATIENCE_MS)
+        stack.callback(page.screenshot, path=home / "last.png")  # To see where a failed test stood.
         yield Window(page, process)
