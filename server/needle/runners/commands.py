@@ -91,7 +91,9 @@ def suite(layout: Layout) -> list[Command]:
         for path in filter(re.compile(family.tests).search, filter(re.compile(family.files).search, paths)):
             if launch := family.launch(layout, Target(path)):
                 found[Command(launch.runner, launch.suite, launch.suite_cwd or launch.cwd)] = None
-    return list(found)
+    # Bare discovery is only a guess, so it gives way to a runner that the same project names.
+    named = {each.cwd for each in found if each.runner in ("pytest", "django")}
+    return [each for each in found if each.runner != "unittest" or each.cwd not in named]
 
 
 def _launch(layout: Layout, target: Target) -> Launch | None:

@@ -135,8 +135,8 @@ class _Tests:
 
     def _through(self, helpers: tuple[Definition, ...]) -> Iterator[Route]:
         helper = helpers[-1]
-        if not helper.is_callable or any(map(_SET_UP.search, (helper.name, *helper.marks))):
-            is_group = helper.kind in (Kind.CLASS, Kind.SUITE)
+        is_group = helper.kind in (Kind.CLASS, Kind.SUITE)
+        if is_group or (helper.is_callable and any(map(_SET_UP.search, (helper.name, *helper.marks)))):
             scope = (*helper.scope, helper.name) if is_group else helper.scope
             members = (each for each in self._outline.definitions if each.kind is Kind.TEST and scope)
             inside = (self._runnable(each) for each in members if each.scope[: len(scope)] == scope)

@@ -1,5 +1,6 @@
 """How surely a mention in a test means what is sought, and no namesake."""
 
+import glob
 import posixpath
 import re
 
@@ -75,8 +76,13 @@ def _as_global(view: View, aim: Aim, mention: Mention) -> float:
     path, receiver = mention.path, mention.receiver
     links = view.read(queries.imports, receiver or mention.name, path)
     if receiver:
-        if any(_leads_home(link, aim.home) for link in links) or receiver in modules.steps(aim.home)[-1:]:
+        steps = modules.steps(aim.home)
+        # `from shop import stock` leads to the package, but names a module beside the home.
+        ours = (link for link in links if link.original in ("", "default", *steps))
+        if any(_leads_home(link, aim.home) for link in ours) or (receiver in steps[-1:] and not links):
             return SURE
+        if links and view.paths(f"{glob.escape(posixpath.dirname(aim.home))}/{receiver}.*"):
+            return LIKELY * (receiver in steps)
         is_plausible = (links or receiver in ("super", "crate")) and (
             _is_distinct(mention.name) or aim.pairs_with(path)
         )
