@@ -60,6 +60,11 @@ OTHERS = """
     //- server/run.go
     package server
     func (s *Server) Run() {}
+    //- Store.java
+    interface Store { void flush(); }
+    class Disk implements Store {
+      public void flush() {}
+    }
     //- lib/job.rb
     class Job
       def save; end
@@ -91,6 +96,7 @@ OTHERS = """
         (OTHERS, "warn!", "src/lib.rs:1"),
         (OTHERS, "Pool<T>::warn", "src/lib.rs:2"),
         (OTHERS, "(*Server).Run", "server/run.go:2"),
+        (OTHERS, "Store.flush", "Store.java:3"),
         (OTHERS, "Job#save!", "lib/job.rb:3"),
     ],
     ids=lambda value: value if len(value) < 50 else "",

@@ -120,7 +120,8 @@ class Outline:
         if word not in known:
             if len(known) > 64:
                 known.clear()
-            found = (self._reader.read(*match.span()) for match in whole_word(word).finditer(self.data))
+            read = self._reader.read
+            found = (read(*match.span()) for match in whole_word(word).finditer(self.data))
             known[word] = list(islice(filter(None, found), MAX_MENTIONS))
         return known[word]
 
@@ -128,7 +129,8 @@ class Outline:
         """The first identifiers and whole strings in a range of bytes."""
         if self.language is None:
             return []
-        found = (self._reader.read(*match.span()) for match in _TOKEN.finditer(self.data, start, end))
+        read = self._reader.read
+        found = (read(*match.span()) for match in _TOKEN.finditer(self.data, start, end))
         return list(islice((mention for mention in found if mention and mention.is_exact), limit))
 
     def parameters(self, definition: Definition) -> list[Mention]:
@@ -148,8 +150,9 @@ class Outline:
     def mention_at(self, start: int, end: int) -> Mention | None:
         return self._reader.read(start, end) if self.language else None
 
-    @cached_property
+    @property
     def _reader(self) -> MentionReader:
+        """Not kept, since that cycle would hold the tree until the next collection."""
         assert self.language
         return MentionReader(
             self.path, self.data, self.language, self._parsed.parse.tree.root_node, self.definitions_at

@@ -69,7 +69,7 @@ def _near(view: View, word: str) -> list[Definition | Mention]:
     leads: list[Definition | Mention] = []
     for _, near in scored[:_MAX_NEAR]:
         defined = view.search(queries.definitions, near, SOURCE)
-        leads += defined[:1] or [each for each in view.search(queries.mentions, near, SOURCE) if each.is_exact][:1]
+        leads += defined[:1] or [each for each in queries.mentions_near(view, near) if each.is_exact][:1]
     return leads
 
 

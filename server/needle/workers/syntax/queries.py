@@ -15,7 +15,10 @@ from needle.syntax.outline import Outline
 SOURCE = (Origin.SOURCE,)
 ELSEWHERE = (Origin.SIDE, Origin.TEST)
 
+_MAX_FILES = 20
+
 _GENERATED = re.compile(rb"(?i)do not edit|@generated|auto-?generated|generated (by|from|code)|made by GNU Bison")
+_BEFORE_CALLS = (b".", b"->", b"=", b"(", b"!", b"||", b"return")
 _OUTPUT_FOLDER = re.compile(r"(^|/)(?:(?:lib|build|out|esm?|cjs|umd)/)+")
 _DEFINING = re.compile(rb"\b(def|defn|defun|fn|fun|func|function|sub|proc|class|struct|macro|rule) +$")
 
@@ -33,7 +36,7 @@ class TextLine:
 @query
 def definitions(outline: Outline, name: str) -> list[Definition]:
     """Those with this name, which may end in Ruby's `?`, `!` or `=`."""
-    if not _may_define(outline.data, name.encode()):
+    if not _may_define(outline, name.encode()):
         return []
     return [
         each for each in outline.definitions if each.name.startswith(name) and not each.name[len(name) :].strip("?!=")
@@ -64,6 +67,14 @@ def imports(outline: Outline, name: str) -> list[Import]:
 
 
 @query
+def aliases(outline: Outline, name: str) -> list[Import]:
+    """The imports that bind this name to another."""
+    if f"as {name}".encode() not in outline.data:
+        return []
+    return [each for each in imports(outline, name) if each.original not in (name, "")]
+
+
+@query
 def mentions(outline: Outline, word: str) -> list[Mention]:
     return outline.mentions(word)
 
@@ -73,6 +84,18 @@ def body(outline: Outline, anchor: str) -> list[Mention]:
     """The first names and whole strings in the definition with this anchor."""
     definition = outline.definition(anchor)
     return outline.mentions_between(definition.start, definition.end) if definition else []
+
+
+@query
+def calls(outline: Outline, anchor: str) -> list[Mention]:
+    """The first call of each name in the definition with this anchor. In Ruby any name may be a call."""
+    definition = outline.definition(anchor)
+    inside = outline.mentions_between(definition.start, definition.end, limit=800) if definition else []
+    kinds = (Use.CALL, Use.READ) if outline.language and outline.language.family == "ruby" else (Use.CALL,)
+    found = {
+        (each.receiver, each.name): each for each in reversed(inside) if each.use in kinds and each.literal is None
+    }
+    return [*reversed(found.values())]
 
 
 @query
@@ -131,6 +154,12 @@ def files_near(view: View, words: Sequence[str], among: Collection[Origin], home
     return sorted(paths, key=lambda path: (path != home, -shared_folders(path, home), path.count("/")))
 
 
+def mentions_near(view: View, word: str, home: str = "") -> list[Mention]:
+    """The uses of a word in the nearest source files."""
+    paths = files_near(view, (word,), SOURCE, home)[:_MAX_FILES]
+    return uses([each for path in paths for each in view.read(mentions, word, path)])
+
+
 def is_compiled(view: View, path: str) -> bool:
     """Whether this is committed JavaScript beside the TypeScript that it was built from."""
     stem, _, suffix = path.rpartition(".")
@@ -155,12 +184,17 @@ def _lines(outline: Outline, word: str) -> list[TextLine]:
     return [TextLine(outline.path, word, text, number) for number, text in enumerate(outline.lines, 1) if search(text)]
 
 
-def _may_define(data: bytes, name: bytes) -> bool:
-    """Whether it occurs other than as a plain method call, so that the callers of `get` need no parsing."""
-    at = -1
+def _may_define(outline: Outline, name: bytes) -> bool:
+    """Whether it occurs other than as a plain call, so that the callers of `get` need no parsing."""
+    data, at = outline.data, -1
     while (at := data.find(name, at + 1)) >= 0:
         before, after = data[max(at - 1, 0) : at], data[at + len(name) : at + len(name) + 1]
-        is_call = before == b"." and after == b"(" and not data.endswith(b"def self.", 0, at)
-        if not (is_call or before.isalnum() or after.isalnum() or b"_" in (before, after)):
+        if before.isalnum() or after.isalnum() or b"_" in (before, after):
+            continue
+        lead = data[max(at - 80, 0) : at].rpartition(b"\n")[2]
+        if after != b"(" or lead.endswith(b"def self."):
+            return True
+        is_statement = lead.isspace() and outline.path.endswith((".c", ".py"))
+        if not (is_statement or lead.rstrip().endswith(_BEFORE_CALLS)):
             return True
     return False

@@ -16,7 +16,7 @@ from needle.workers.syntax.links import CONSTRUCTORS
 from needle.workers.syntax.located import Located, as_leads, is_under
 from needle.workers.syntax.queries import SOURCE
 
-_STRONG, _WEAK = 70, 1
+_STRONG, _WEAK = 70, 26
 _MAX_FILES = 60
 
 _PARSING = re.compile(
@@ -96,21 +96,27 @@ def setting_words(name: str) -> tuple[str, ...]:
 
 @query
 def declarations(outline: Outline, name: str) -> list[tuple[int, Mention]]:
+    if name.startswith("-") and not _may_declare(name.lstrip("-")).search(outline.data):
+        return []
     return [pair for pair in spelled(outline, name) if pair[0] >= _STRONG]
 
 
 @query
 def spelled(outline: Outline, name: str) -> list[tuple[int, Mention]]:
     """The mentions that most look like the declaration, each with a score of about 0 to 100."""
-    if re.fullmatch(r"-\w", name) and not re.search(
-        rb"""(?:['"]|-(?<!\w-))%b\b""" % re.escape(name[1].encode()), outline.data
-    ):
+    if re.fullmatch(r"-\w", name) and not _may_declare(name[1]).search(outline.data):
         return []
     score = _as_option if name.startswith("-") else _as_key
     found = (mention for word in setting_words(name) for mention in outline.mentions(word))
     scored = [(score(mention, name), mention) for mention in found if mention.use is not Use.IMPORT]
     scored = [(points + _surroundings(mention), mention) for points, mention in scored if points]
     return sorted(scored, key=lambda pair: -pair[0])[:3]
+
+
+def _may_declare(bare: str) -> re.Pattern[bytes]:
+    """An option is declared by a string or by a mark; a file with neither needs no parsing."""
+    marks = rb"" if len(bare) == 1 else rb"|[#@[]\[?(?:\w+\.)?(?i:arg|clap|structopt|option|parameter|command|flag)"
+    return re.compile(rb"""['"`:\]-]""" + re.escape(bare.encode()) + rb"\b" + marks)
 
 
 def names_option(mention: Mention, option: str) -> bool:
@@ -135,13 +141,18 @@ def _as_option(mention: Mention, option: str) -> int:
             return 0
         if re.match(r"(?i)get|lookup|conflicts|overrides|requires|changed|mark|is_?present|value_of|contains", callee):
             return 50
-        return 88 if is_parsed else 78 if mention.is_tested or mention.within is None else 62
+        if is_parsed:
+            return 88
+        is_plausible = "-" in bare or _HOME.search(_setting_of(mention))
+        return 0 if not is_plausible else 78 if mention.is_tested or mention.within is None else 62
     if defines and defines.kind is Kind.FIELD and any(map(_OPTION_MARK.search, defines.marks)):
         return 96
     if len(bare) == 1:
         return 0
     if mention.use is Use.PARAMETER and within and any(map(_OPTION_MARK.search, within.marks)):
         return 70
+    if mention.receiver in ("argv", "args", "flags"):
+        return 35
     is_field = mention.use is Use.KEY or (defines and defines.kind is Kind.FIELD)
     return 40 if is_field and _HOME.search(_setting_of(mention)) else 0
 

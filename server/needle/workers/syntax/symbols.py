@@ -96,8 +96,8 @@ def _bare(view: View, name: str, among: Collection[Origin]) -> _Match:
     found = [each for each in view.search(queries.definitions, name, among) if each.kind is not Kind.EXTENSION]
     if found or among != SOURCE:
         return _Match(found)
-    for alias in view.search(queries.imports, name, among):
-        if alias.original != name and (match := follow_import(view, alias.path, name)).definitions:
+    for alias in view.search(queries.aliases, name, among):
+        if (match := follow_import(view, alias.path, name)).definitions:
             return match
     return _default_export(view, name) or _registered(view, name)
 
@@ -116,7 +116,7 @@ def _default_export(view: View, name: str) -> _Match | None:
 
 def _registered(view: View, name: str) -> _Match:
     """A function that a table lists under this name, as in `{do_trim, "trim"}`."""
-    for mention in queries.uses(view.search(queries.mentions, name, SOURCE))[:20]:
+    for mention in queries.mentions_near(view, name):
         if mention.literal != name:
             continue
         for word in re.findall(r"\w+", mention.text):
@@ -130,6 +130,7 @@ def _registered(view: View, name: str) -> _Match:
 def _qualified(view: View, qualifiers: list[str], name: str, among: Collection[Origin]) -> _Match:
     owner, module = qualifiers[-1], modules.steps("/".join([*qualifiers, ""]))
     if found := inherited(view, owner, name, among):
+        found = _implemented(view, found) or found
         return _Match(preferring(found, lambda each: _fit(each, qualifiers[:-1])))
     if owner[0].isupper() and any(each.kind is Kind.CLASS for each in view.search(queries.definitions, owner, among)):
         return _Match()
@@ -151,6 +152,18 @@ def _qualified(view: View, qualifiers: list[str], name: str, among: Collection[O
         found = preferring(found, lambda each: modules.tail_closeness(module[1:], each.path))
         return _Match(preferring(found, lambda each: "/" not in each.path), Basis.BY_NAME)
     return _Match()
+
+
+def _implemented(view: View, found: list[Definition]) -> list[Definition]:
+    """The body of an abstract method, where just one type gives it one."""
+    if not all(each.is_declaration and each.is_callable for each in found):
+        return []
+    abstract, bodies = found[0], []
+    for each in view.search(queries.definitions, abstract.name, SOURCE):
+        if each.is_callable and not each.is_declaration and each.owner:
+            types = view.read(queries.definitions, each.owner, each.path)
+            bodies += [each] if any(abstract.owner in owner.bases for owner in types) else []
+    return bodies if len({each.scope for each in bodies}) == 1 else []
 
 
 def inherited(view: View, owner: str, name: str, among: Collection[Origin] = SOURCE) -> list[Definition]:

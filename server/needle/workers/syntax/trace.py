@@ -17,7 +17,7 @@ from needle.workers.syntax.namesakes import family
 from needle.workers.syntax.queries import ELSEWHERE, SOURCE
 from needle.workers.syntax.settings import setting_words
 
-_MAX_CALLERS, _MAX_CALLEES = 9, 8
+_MAX_CALLERS, _MAX_CALLEES = 10, 10
 _MAX_FILES = 30
 _MAX_RESOLVED = 30
 
@@ -43,8 +43,10 @@ def trace(view: View, located: Located) -> Proposal:
 def _limited(start: Pick, callers: list[Pick], callees: list[Pick], target: str | None) -> Proposal:
     """A few of each come first, so that a small budget still shows both."""
     origin = Pick(start.path, start.line, start.name, Role.TRANSFORMATION, start.basis, start.after)
-    picks = (origin, *callers[:3], *callees[:3], *callers[3:_MAX_CALLERS], *callees[3:_MAX_CALLEES])
-    return Proposal(Outcome.FOUND, target=target, picks=picks, omitted=len(callers) + len(callees) + 1 - len(picks))
+    places = (origin, *callers[:3], *callees[:3], *callers[3:_MAX_CALLERS], *callees[3:_MAX_CALLEES])
+    calls = (callee.after for callee in callees[:_MAX_CALLEES] if callee.after)
+    omitted = len(callers) + len(callees) + 1 - len(places)
+    return Proposal(Outcome.FOUND, target=target, picks=(*places, *calls), omitted=omitted)
 
 
 def _importers(view: View, start: Pick) -> list[Pick]:
@@ -95,15 +97,12 @@ def _callees(view: View, located: Located, start: Pick) -> Iterator[Pick]:
     found: dict[Definition, Pick] = {}
     for function in [each for each in located.definitions if not each.is_declaration][:4]:
         caller = start if function == primary else Pick.of(function, Role.SUPPORTING, after=start)
-        inside = view.read(queries.body, function.anchor, function.path)
-        is_call = (Use.CALL, Use.READ) if family(function.path) == "ruby" else (Use.CALL,)
-        sites = {(each.receiver, each.name): each for each in inside if each.use in is_call and each.literal is None}
-        for site in list(sites.values())[:_MAX_RESOLVED]:
+        for site in view.read(queries.calls, function.anchor, function.path)[: 2 * _MAX_RESOLVED]:
             meant, basis = resolve(view, site, site.name, site.receiver)
             for callee in [each for each in meant if each.is_callable or each.kind is Kind.CLASS][:1]:
                 if callee not in located.definitions:
                     found.setdefault(
-                        callee, Pick.of(callee, Role.CONSUMER, basis, Pick.of(site, Role.CARRIER, after=caller))
+                        callee, Pick.of(callee, Role.CONSUMER, basis, Pick.of(site, Role.CARRIER, basis, caller))
                     )
 
     def rank(callee: Definition) -> tuple[bool, bool, bool]:
