@@ -23,7 +23,8 @@ def main(steps, *folders):
             needs = [{"route": route, "subject": subject} for subject in subjects for route in ROUTES.values()]
             needs.append({"route": ROUTES["locate"], "subject": {"name": in_words(names[0])}})
             churn, chance, differences = Churn(Project(root, git=False), needs), random.Random(seed), 0
-            churn.ask(1)
+            for number in range(len(needs)):
+                churn.ask(number)
             for step in range(int(steps) // len(folders) // 2):
                 action, number = chance.choice(ACTIONS), chance.randrange(len(needs))
                 churn.act(action, chance)
