@@ -8,7 +8,7 @@ import os
 import random
 import sys
 
-from tests.bench.needs import ROUTES
+from tests.bench.fronts import ROUTES
 from tests.bench.sample import definitions, in_words, scratch_clone
 from tests.churn import ACTIONS, Churn
 from tests.project import Project

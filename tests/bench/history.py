@@ -10,7 +10,7 @@ import sys
 from collections import Counter
 from itertools import pairwise
 
-from tests.bench.needs import ROUTES
+from tests.bench.fronts import ROUTES
 from tests.bench.sample import definitions, scratch_clone
 from tests.wire import Wire
 

@@ -1,4 +1,4 @@
-"""Scratch clones, and subjects drawn at random so that no figure is tuned to a chosen name."""
+"""What a benchmark works on: a scratch clone, subjects drawn at random, edits, and a server at rest."""
 
 import contextlib
 import os
@@ -6,8 +6,11 @@ import random
 import re
 import subprocess
 import tempfile
+import time
 from collections import Counter, namedtuple
 from pathlib import Path
+
+import psutil
 
 Definition = namedtuple("Definition", "name path line")
 
@@ -41,3 +44,33 @@ def definitions(root, count, seed=1):
 
 def in_words(name):
     return " ".join(re.findall(r"[A-Z]?[a-z]+", name)).lower() + " for the caller"
+
+
+def family(front):
+    process = psutil.Process(front.process.pid)
+    return [process, *process.children(recursive=True)]
+
+
+def cpu_seconds(front):
+    return sum(sum(process.cpu_times()[:2]) for process in family(front))
+
+
+def settle(front):
+    """Wait until the server has nothing left to do; returns the seconds that took."""
+    started, before = time.monotonic(), -1
+    while before != (before := cpu_seconds(front)):
+        time.sleep(1)
+    return time.monotonic() - started - 1
+
+
+def edit(root, definition, *, inside):
+    """Insert a comment below a definition's first line, or at the top of its file."""
+    file = root / definition.path
+    lines = file.read_bytes().splitlines(True)
+    comment = b"%s %d\n" % (b"        #" if file.suffix == ".py" else b"//", time.monotonic_ns())
+    lines.insert(definition.line if inside else 0, comment)
+    file.write_bytes(b"".join(lines))
+
+
+def megabytes(front):
+    return sum(process.memory_full_info().pss for process in family(front)) / 1e6

@@ -16,8 +16,8 @@ from pathlib import Path
 import psutil
 
 from needle.domain.need import Need
-from tests.bench.needs import ROUTES, family
-from tests.bench.sample import definitions, scratch_clone
+from tests.bench.fronts import ROUTES
+from tests.bench.sample import definitions, family, megabytes, scratch_clone
 from tests.churn import ACTIONS, Churn, cold_answer
 from tests.processes import assert_gone, workers_of
 from tests.project import Project
@@ -65,9 +65,6 @@ class Seat:
                 changes.append(change := self.call("needle/prepareChange", task="Soak", edits=[test])["changeId"])
                 self.tally[self.call("needle/verifyChange", changeId=change)["status"]] += 1
 
-    def megabytes(self):
-        return sum(process.memory_full_info().pss for process in family(self.wire)) / 1e6
-
 
 def main(folder, seconds):
     chance, tally, changes, memory = random.Random(1), Counter(), [], []
@@ -92,7 +89,7 @@ def main(folder, seconds):
             for seat in seats:
                 served = threads.submit(seat.call, "needle/resolveNeed", **need).result(HANG_SECONDS)
                 tally.update({"compared": 1, "wrong": served["context"] != cold})
-            memory.append(seats[0].megabytes())
+            memory.append(megabytes(seats[0].wire))
         kept = {change["changeId"] for change in seats[0].call("needle/listChanges")["changes"]}
         tally.update({"changes": len(changes), "lost changes": len(set(changes) - kept)})
         seats[0].call("needle/verifyChange", changeId=changes[-1])

@@ -1,6 +1,8 @@
-"""Needs through LSP and the command line, beside their floors and peers: python -m tests.bench.needs FOLDER..."""
+"""Needle in turns with its floors and peers: python -m tests.bench.targets FOLDER"""
 
+import contextlib
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -8,37 +10,18 @@ import tempfile
 import time
 from pathlib import Path
 
-import psutil
-
-from tests.bench.sample import definitions, in_words, scratch_clone
+from tests.bench.fronts import ROUTES, Cli, Mcp
+from tests.bench.sample import cpu_seconds, definitions, edit, in_words, megabytes, scratch_clone, settle
 from tests.bench.timing import in_turns, report, timed
 from tests.project import NEEDLE
 from tests.wire import Wire
 
-ROUTES = {"locate": "locate.implementation", "trace": "trace.state-flow", "tests": "tests.relevant"}
 BARE = [sys.executable, str(Path(__file__).with_name("bare_lsp.py"))]
 FLOOR_SCRIPT = "import diskcache, pydantic\nclass One(pydantic.BaseModel):\n    field: int"
 
 
 def run(root, *argv):
     subprocess.run(argv, cwd=root, stdout=subprocess.DEVNULL, stdin=subprocess.DEVNULL)
-
-
-def family(wire):
-    process = psutil.Process(wire.process.pid)
-    return [process, *process.children(recursive=True)]
-
-
-def cpu_seconds(wire):
-    return sum(sum(process.cpu_times()[:2]) for process in family(wire))
-
-
-def settle(wire):
-    """Wait until the server has nothing left to do; returns the seconds that took."""
-    started, before = time.monotonic(), -1
-    while before != (before := cpu_seconds(wire)):
-        time.sleep(1)
-    return time.monotonic() - started - 1
 
 
 def cold_start(root, names, reply):
@@ -97,55 +80,71 @@ def beside_ty(root, wire, names):
         report("lsp: new subject, location only", times["needle"], times["ty"], "ty")
 
 
-def edit(root, definition, offset):
-    """Insert a comment below a definition's first line, or at the top of its file."""
-    file = root / definition.path
-    lines = file.read_bytes().splitlines(True)
-    comment = b"%s %d\n" % (b"        #" if file.suffix == ".py" else b"//", time.monotonic_ns())
-    lines.insert(0 if offset is None else definition.line + offset, comment)
-    file.write_bytes(b"".join(lines))
-
-
 def after_edits(root, wire, drawn):
-    for title, offset in (("inside the quoted code", 0), ("elsewhere in the quoted file", None)):
+    for title, inside in (("inside the quoted code", True), ("elsewhere in the quoted file", False)):
         needle, rg = [], []
         for definition in drawn:
             wire.need(definition.name)
-            edit(root, definition, offset)
+            edit(root, definition, inside=inside)
             needle.append(timed(lambda name=definition.name: wire.need(name)))
             rg.append(timed(lambda name=definition.name: run(root, "rg", "-w", name)))
         report(f"lsp: after an edit {title}", needle, rg, "rg -w")
 
 
-def command_line(root, drawn):
-    needle, names = shutil.which("needle", path=Path(sys.executable).parent), [each.name for each in drawn]
+def command_line(root, name):
+    Cli(root).ask("locate", name)
+    times = in_turns(
+        20,
+        needle=lambda _: Cli(root).ask("locate", name),
+        floor=lambda _: run(root, sys.executable, "-c", FLOOR_SCRIPT),
+    )
+    report("cli: hit", times["needle"], times["floor"], "the imports")
 
-    def floor(_):
-        run(root, sys.executable, "-c", FLOOR_SCRIPT)
 
-    for verb, spell in (("locate", str), ("trace", str), ("tests", str), ("locate", in_words)):
-        run(root, needle, "cache", "invalidate")
-        for state in ("miss", "hit"):
-            times = in_turns(
-                len(names),
-                needle=lambda n, verb=verb, spell=spell: run(root, needle, verb, spell(names[n])),
-                floor=floor,
-            )
-            report(f"cli: {verb if spell is str else 'behaviour'}, {state}", times["needle"], times["floor"], "imports")
-    samples = []
-    for definition in drawn:
-        run(root, needle, "locate", definition.name)
-        edit(root, definition, None)
-        samples.append(timed(lambda name=definition.name: run(root, needle, "locate", name)))
-    report("cli: locate, after an edit to the quoted file", samples)
+def over_mcp(root, name):
+    with contextlib.closing(Mcp(root)) as needle:
+        needle.ask("locate", name)
+        floor = [sys.executable, "-P", Path(__file__).with_name("bare_mcp.py"), json.dumps(needle.ask("locate", name))]
+        settle(needle)
+        with contextlib.closing(Mcp(root, floor)) as bare:
+            times = in_turns(2000, needle=lambda _: needle.ask("locate", name), bare=lambda _: bare.ask("locate", name))
+    report("mcp: hit", times["needle"], times["bare"], "a bare tool")
+    with contextlib.ExitStack() as running:
+        times = in_turns(
+            9,
+            before=lambda _: running.close(),
+            needle=lambda _: running.callback(Mcp(root).close),
+            bare=lambda _: running.callback(Mcp(root, floor).close),
+        )
+    report("mcp: start to the list of tools", times["needle"], times["bare"], "a bare server")
+
+
+def beside_codegraph(root, names):
+    """Its index is written into the clone, so it comes last."""
+    if not shutil.which("codegraph"):
+        return
+    os.environ.update(DO_NOT_TRACK="1", CODEGRAPH_NO_DAEMON="1", CODEGRAPH_MCP_TOOLS="search,explore")
+    print(f"codegraph: indexing takes {timed(lambda: run(root, 'codegraph', 'init')) / 1000:.0f} s")
+    with (
+        contextlib.closing(Mcp(root)) as needle,
+        contextlib.closing(Mcp(root, ["codegraph", "serve", "--mcp"])) as peer,
+    ):
+
+        def search(number):
+            result = peer.call("tools/call", name="codegraph_search", arguments={"query": names[number % len(names)]})
+            assert not result.get("isError"), result
+
+        for front in (needle, peer):
+            settle(front)
+        times = in_turns(1000, needle=lambda number: needle.ask("locate", names[number % len(names)]), peer=search)
+        report("mcp: repeated look-up", times["needle"], times["peer"], "codegraph")
+        print(f"codegraph: {megabytes(peer):.0f} MB (PSS)")
 
 
 def main(folder):
     with scratch_clone(folder) as root:
         drawn = definitions(root, 230)
         names, reply = [definition.name for definition in drawn], str(root.with_name("reply.json"))
-        files = subprocess.check_output(["git", "ls-files"], cwd=root).count(b"\n")
-        print(f"\n{root.name}: {files:,} files")
         Path(reply).write_text("{}")
         cold_start(root, names, reply)
         with Wire(root) as wire:
@@ -155,12 +154,13 @@ def main(folder):
             beside_ty(root, wire, names[-40:])
             after_edits(root, wire, drawn[1:30])
             settle(wire)
-            memory, before = sum(each.memory_full_info().pss for each in family(wire)), cpu_seconds(wire)
+            memory, before = megabytes(wire), cpu_seconds(wire)
             time.sleep(5)
-            print(f"lsp: {memory / 1e6:.0f} MB (PSS); {cpu_seconds(wire) - before:.2f} s of CPU in 5 s of idling")
-        command_line(root, drawn[:7])
+            print(f"lsp: {memory:.0f} MB (PSS); {cpu_seconds(wire) - before:.2f} s of CPU in 5 s of idling")
+        command_line(root, names[0])
+        over_mcp(root, names[0])
+        beside_codegraph(root, names[:5])
 
 
 if __name__ == "__main__":
-    for argument in sys.argv[1:]:
-        main(argument)
+    main(*sys.argv[1:])
