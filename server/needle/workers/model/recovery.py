@@ -11,6 +11,7 @@ from needle.workers.model.chat import Call, Json
 
 _DECODER = json.JSONDecoder(strict=False)
 _NAMED = r"""(?:=|\s+name=)["']?([\w.-]+)["']?>"""
+_OBJECT = r"""\{\s*["'](?:name|tool|arguments)["']\s*:"""
 _MAX_OBJECTS = 200
 
 
@@ -35,8 +36,11 @@ def json_object(text: str) -> Json | None:
 
 
 def written_calls(text: str, names: Collection[str]) -> tuple[Call, ...]:
-    """The calls in the first style of which the text has any."""
-    for style in (_tagged, _elements, _objects, _invocations):
+    """The calls in the style that comes first: another style further on may be what one of them writes to a file."""
+    tools = "|".join(names)
+    openings = {_tagged: "<(function|invoke)", _elements: f"<({tools})>", _objects: _OBJECT, _invocations: rf"({tools})\("}
+    starts = {style: match.start() for style, opening in openings.items() if (match := re.search(opening, text))}
+    for style in sorted(starts, key=starts.__getitem__):
         if found := [(name, arguments) for name, arguments in style(text, names) if name in names]:
             return tuple(Call(os.urandom(5).hex()[:9], name, arguments) for name, arguments in found)
     return ()
@@ -62,7 +66,7 @@ def _elements(text: str, names: Collection[str]) -> Iterator[tuple[str, Json | N
 def _objects(text: str, names: Collection[str]) -> Iterator[tuple[str, Json | None]]:
     """`{"name": "read", "arguments": {...}}`, bare, fenced or in tags."""
     end = 0
-    for opening in list(re.finditer(r"""\{\s*["'](?:name|tool|arguments)["']\s*:""", text))[:_MAX_OBJECTS]:
+    for opening in list(re.finditer(_OBJECT, text))[:_MAX_OBJECTS]:
         if opening.start() < end:
             continue
         try:

@@ -1,0 +1,75 @@
+"""Calls as small models write them, and conversations that must fit a window."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from needle.workers.model.chat import Call, Message
+from needle.workers.model.compaction import compact, size
+from needle.workers.model.privacy import is_withheld
+from needle.workers.model.recovery import json_object, written_calls
+
+TOOLS = ("read", "write")
+READ = [("read", {"path": "a.py"})]
+
+
+@pytest.mark.parametrize(
+    ("text", "calls"),
+    [
+        ('<tool_call>\n{"name": "read", "arguments": {"path": "a.py"}}\n</tool_call>', READ),
+        ('I will look.\n```json\n{"name": "read", "parameters": {"path": "a.py",},}\n```', READ),
+        ("{'tool': 'read', 'args': {'path': 'a.py'}}", READ),
+        ('[TOOL_CALLS][{"name": "read", "arguments": "{\\"path\\": \\"a.py\\"}"}]', READ),
+        ("<tool_call><function=read>\n<parameter=path>\na.py\n</parameter>\n</tool_call>", READ),
+        ('<invoke name="read"><parameter name="path">a.py</parameter></invoke>' * 2, READ * 2),
+        ('<function=read>{"path": "a.py"}</function>', READ),
+        ("<read>\n<path>a.py</path>\n</read>", READ),
+        ('[read(path="a.py")]', READ),
+        ('{"name": "write", "arguments": {"path": "a.py", "content": "x = {}\\ny', [("write", None)]),
+        ("<function=write><parameter=path>a.py</parameter><parameter=content>half", [("write", None)]),
+        ('You could read(path) it. {"name": "shop", "version": 1}', []),
+    ],
+)
+def test_written_calls(text, calls):
+    assert [(each.name, each.arguments) for each in written_calls(text, TOOLS)] == calls
+
+
+PIECES = ['{"name": "read", "arguments": ', "<function=read>", "<parameter=path>", "<read>", "</read>", ",}", ",]"]
+NOISE = st.lists(st.sampled_from([*PIECES, *"{}[]\"'\\\n(),:", "read("]) | st.text(max_size=3)).map("".join)
+
+
+@given(NOISE)
+def test_any_text_gives_calls_that_can_be_sent(text):
+    for each in written_calls(text, TOOLS):
+        assert each.name in TOOLS and isinstance(json.loads(str(each))["arguments"], dict | None)
+
+
+@given(st.dictionaries(st.text(), NOISE))
+def test_good_arguments_come_through_unchanged(arguments):
+    assert json_object(json.dumps(arguments)) == arguments
+    (found,) = written_calls(json.dumps({"name": "write", "arguments": arguments}), TOOLS)
+    assert (found.name, found.arguments) == ("write", arguments)
+
+
+@given(st.lists(st.lists(st.integers(0, 3000), max_size=3), max_size=12), st.integers(0, 9000))
+def test_compaction_fits_keeps_the_task_and_parts_no_call_from_its_result(steps, room):
+    messages = [Message("system", "Rules"), Message("user", "Task")]
+    for step, lengths in enumerate(steps):
+        calls = tuple(Call(f"{step}.{n}", "write", {"content": "x" * length}) for n, length in enumerate(lengths))
+        messages += [Message("assistant", "", calls), *(Message("tool", "y" * 900, (each,)) for each in calls)]
+    fitted = compact(messages, room)
+    assert fitted or room < 3000
+    if fitted:
+        made, answered = ([c.id for it in fitted if it.role == role for c in it.calls] for role in ("assistant", "tool"))
+        assert size(fitted) <= room and made == answered
+        assert fitted[0].text == "Rules" and fitted[1].text.startswith("Task")
+        assert (fitted == messages) == (size(messages) <= room)
+
+
+def test_what_is_withheld():
+    held = [".env", "app/.env.local", "ci/id_rsa", "config/secrets.yml", ".aws/config", "docs/AGENTS.md"]
+    shown = [".env.example", "auth/credentials.py", "keys.py", "README.md", "environment.yml"]
+    assert [path for path in held + shown if is_withheld(path, "Change os.env and .env.example")] == held
+    assert not is_withheld(".env", "Add a port to .env.")

@@ -1,0 +1,44 @@
+"""What real servers do beyond the happy path."""
+
+import pytest
+
+from needle.domain.job import Job
+from needle.settings.user import Budget, ModelSettings
+from needle.workers.model.chat import Message, Unavailable
+from needle.workers.model.session import Session, TooLong
+from tests.scripted import Raw
+
+
+def send(model, text="Hello"):
+    with Session(ModelSettings.parse(model.entry()), Budget(turns=9, tokens=10**6, seconds=60), Job()) as session:
+        return session.send([Message("system", "Rules"), Message("user", text)], [])
+
+
+def said(message, **more):
+    return Raw(200, {"choices": [{"message": message}], **more})
+
+
+def test_arguments_may_be_an_object_and_a_call_may_lack_its_id(scripted):
+    (found,) = send(scripted(said({"tool_calls": [{"function": {"name": "read", "arguments": {"path": "a"}}}]}))).calls
+    assert found.id and found.arguments == {"path": "a"}
+
+
+def test_a_reply_to_a_prompt_that_was_silently_cut_is_not_used(scripted):
+    with pytest.raises(TooLong):
+        send(scripted(said({"content": "Sure"}, usage={"prompt_tokens": 2048})), "word " * 20_000)
+
+
+def test_ollama_behind_its_compatible_door_is_told_not_to_cut(scripted):
+    model = scripted(said({"content": "Perhaps cut"}, system_fingerprint="fp_ollama"), "Whole")
+    assert send(model).text == "Whole" and model.requests[1].body["truncate"] is False
+
+
+def test_the_newer_name_of_the_output_limit_is_used_where_it_is_asked_for(scripted):
+    model = scripted(Raw(400, "Use 'max_completion_tokens' instead."), "Hi")
+    assert send(model).text == "Hi" and "max_tokens" not in model.requests[1].body
+
+
+@pytest.mark.parametrize("body", ["<html>", {"choices": []}, [], {"choices": [{"message": 3}]}])
+def test_a_reply_of_another_shape_is_no_answer(scripted, body):
+    with pytest.raises(Unavailable, match="no chat message"):
+        send(scripted(Raw(200, body)))
