@@ -65,7 +65,8 @@ def results(model):
 
 def test_a_task_becomes_a_verified_patch_and_the_tree_is_untouched(trusted, scripted):
     model = scripted(call("need", subject="add"), READ, GOOD, call("run_tests"), DONE)
-    change = verify(trusted, prepare(trusted))
+    change = verify(trusted, prepare(trusted, acceptanceCriteria=["b comes first"]))
+    assert "unchecked" in change.verification.findings[-1]
     assert [(file.path, file.after) for file in change.files] == [("calc.py", b"def add(a, b):\n    return b + a\n")]
     assert (change.verification.status, change.repair_attempted) == ("verified", False)
     assert "return a + b" in results(model)[0] and results(model)[-1].startswith("verified")
@@ -104,6 +105,13 @@ def test_no_secret_and_no_instruction_file_reaches_the_model_unasked(trusted, sc
     model = scripted([*looks, READ, GOOD], DONE)
     assert [file.path for file in prepare(trusted, task="Follow CLAUDE.md.").files] == ["calc.py"]
     assert "hidden-value" not in model.requests[-1].text and "asked-for" in model.requests[-1].text
+
+
+def test_a_failing_test_does_not_tell_the_model_a_secret(trusted, scripted):
+    trusted.write(".env", "DATABASE_PASSWORD=hidden-value\n")
+    model = scripted([READ, call("edit", path="calc.py", old="a + b", new="open('.env').read()")], otherwise=DONE)
+    prepare(trusted)
+    assert "[withheld]" in model.requests[-1].text and "hidden-value" not in model.requests[-1].text
 
 
 def test_an_untrusted_repository_runs_nothing_and_skills_load_on_demand(calc, scripted):

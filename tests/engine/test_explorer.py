@@ -116,7 +116,7 @@ def test_a_small_window_compacts_and_a_tiny_one_moves_down_the_ladder(shop, scri
 
 
 def test_a_busy_server_is_retried_and_a_dead_one_is_no_answer(shop, scripted):
-    busy = Raw(429, headers={"Retry-After-Ms": 1})
+    busy = Raw(429, headers={"Retry-After": 0})
     model = scripted(*[busy] * 4, TOTAL)
     assert "429" in shop.locate(SUMS).resolution.reason and len(model.requests) == 3
     assert primary(shop.locate(SUMS)) == CHOSEN

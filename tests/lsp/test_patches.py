@@ -22,7 +22,9 @@ async def test_actions_appear_with_a_model_and_end_in_a_preview(project, scripte
 
     async def run(action, **more):
         arguments = [action.command.arguments[0] | more]
-        return await client.workspace_execute_command_async(types.ExecuteCommandParams(action.command.command, arguments))
+        return await client.workspace_execute_command_async(
+            types.ExecuteCommandParams(action.command.command, arguments)
+        )
 
     window = types.WindowClientCapabilities(show_document=types.ShowDocumentClientCapabilities(support=True))
     async with editor(shop.root, window=window) as client:

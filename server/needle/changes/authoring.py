@@ -12,6 +12,7 @@ from needle.runners.layout import Layout
 from needle.source.tree import Tree
 from needle.workers.model.chat import GaveUp
 from needle.workers.model.loop import Done, Tools, work
+from needle.workers.model.privacy import scrubbed
 from needle.workers.model.session import Session
 from needle.workers.model.shelf import Skills
 from needle.workers.pool import Pool
@@ -43,7 +44,7 @@ def write(task: Task, session: Session, intent: Intent, start: Files = (), faile
         if failed:
             shop.restore(start)
             paths = ", ".join(file.path for file in start)
-            prompt += f"\n\nA patch to {paths} is in place, but it fails. Mend it.\n{_told(failed)}"
+            prompt += f"\n\nA patch to {paths} is in place, but it fails. Mend it.\n{_told(task, intent, failed)}"
         tools: Tools = [*shop.tools, *skills.tools, writer.submit_done]
         if shop.can_run:
             tools.append(writer.run_tests)
@@ -59,7 +60,9 @@ def judge(task: Task, session: Session, intent: Intent, diff: str, tested: Verif
     """The verifier sees the task, the patch and the tests' results, and nothing of how the patch was written."""
     coverage = []
     for criterion in intent.acceptance_criteria:
-        prompt = f"Task: {intent.task}\n\nPatch:\n{diff}\n\nTests: {_told(tested)}\n\nCriterion: {criterion}"
+        prompt = (
+            f"Task: {intent.task}\n\nPatch:\n{diff}\n\nTests: {_told(task, intent, tested)}\n\nCriterion: {criterion}"
+        )
         answers = (session.ask(_JUDGE, prompt, _SCHEMA) for _ in range(2))
         if (answer := next((each for each in answers if str(each.get("verdict")) in _STATUSES), None)) is None:
             raise GaveUp("it gave no verdict")
@@ -71,7 +74,7 @@ def judge(task: Task, session: Session, intent: Intent, diff: str, tested: Verif
 class _Writer:
     def __init__(self, task: Task, shop: Workshop, intent: Intent, pool: Pool, start: Files) -> None:
         self.claimed: Files | None = None
-        self._task, self._shop, self._start = task, shop, start
+        self._task, self._shop, self._intent, self._start = task, shop, intent, start
         self._false_claims = 0
         root = task.mirror.root
 
@@ -87,7 +90,7 @@ class _Writer:
         """Run the tests that can reach your changes, or all of them before you have made any."""
         files, refusals = self._shop.patch()
         if files:
-            return "\n".join([*refusals, _told(self._check(files))])
+            return "\n".join([*refusals, _told(self._task, self._intent, self._check(files))])
         outputs = [self._shop.run(each.argv, each.cwd) for each in suite(Layout(self._task.view()))]
         return "\n".join([*refusals, *outputs]) or "No test command is known."
 
@@ -97,7 +100,7 @@ class _Writer:
         if not files or files == self._start:
             problem = "you have changed nothing"
         elif (verification := self._check(files)).status is Verdict.REJECTED:
-            self.claimed, problem = files, _told(verification)
+            self.claimed, problem = files, _told(self._task, self._intent, verification)
         else:
             return Done(files)
         self._false_claims += 1
@@ -116,6 +119,7 @@ def _brief(intent: Intent) -> str:
     return "\n\n".join([f"Task: {intent.task or 'make the tests pass'}", *sections])
 
 
-def _told(verification: Verification) -> str:
+def _told(task: Task, intent: Intent, verification: Verification) -> str:
     failures = [f"{test.name}: {test.message}" for test in verification.tests if test.is_blamed]
-    return "\n".join([f"{verification.status}.", *verification.findings[:8], *failures[:5]])
+    text = "\n".join([f"{verification.status}.", *verification.findings[:8], *failures[:5]])
+    return scrubbed(text, task.mirror, intent.task)

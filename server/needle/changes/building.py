@@ -12,6 +12,7 @@ from needle.runners.sandbox import sandbox_fault
 from needle.workers.model.chat import GaveUp
 from needle.workers.model.compaction import shorten
 from needle.workers.model.loop import Done, Tools, work
+from needle.workers.model.privacy import scrubbed
 from needle.workers.model.session import Session, Spent, TooLong
 from needle.workers.model.shelf import Skills
 from needle.workers.process import Task
@@ -110,7 +111,7 @@ class _Builder:
         commit = self._book.commit(tree, f"{label}: {score}")
         self._book.log("score", label=label, commit=commit, **score.model_dump())
         self._announce(f"{label}: {score}")
-        return score, outcome_of(done), tree
+        return score, scrubbed(shorten(outcome_of(done), 8 * _SHOWN_OUTPUT), self._task.mirror, ""), tree
 
     def _announce(self, message: str) -> None:
         self._task.job.report(Milestone(message))

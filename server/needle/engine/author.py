@@ -65,12 +65,12 @@ class Author:
 
     def _reviewed(self, change: Change, tested: Verification, job: Job) -> Verification:
         if Duty.VERIFIER not in self._ladder.duties():
-            return tested
+            return _unchecked(tested, "no verifier model is configured")
         shown = tuple(file for file in change.files if not is_withheld(file.path, change.intent.task))
         call = _JUDGE, change.intent, preview_of(change.replace(files=shown)).diff, tested
         climb = self._ladder.climb(Duty.VERIFIER, "patch", change.intent.task, call, job)
         if not climb.done:
-            return _noted(tested, f"The criteria are unchecked: {climb.reason}")
+            return _unchecked(tested, climb.reason)
         tested = tested.replace(acceptance_coverage=climb.result)
         for status, verdict, words in (
             ("unaddressed", Verdict.REJECTED, "finds a criterion unmet"),
@@ -80,6 +80,12 @@ class Author:
                 lines = [printable(f"The verifier model {words}: {it.criterion} ({it.evidence})") for it in doubts]
                 return tested.replace(status=verdict, findings=(*lines, *tested.findings))
         return tested
+
+
+def _unchecked(tested: Verification, why: str) -> Verification:
+    """A criterion that names a passing test needs no model."""
+    count = sum(each.status != "addressed" for each in tested.acceptance_coverage)
+    return _noted(tested, f"Acceptance criteria left unchecked: {count} ({why})") if count else tested
 
 
 def _noted(verification: Verification, note: str) -> Verification:

@@ -22,7 +22,9 @@ def ollama(home):
     variables = {"OLLAMA_HOST": address, "OLLAMA_MODELS": str(INSTALLED / "converted"), "OLLAMA_NO_CLOUD": "1"}
     with _serving([program, "serve"], home, variables, f"http://{address}/api/version") as environment:
         if not any(INSTALLED.glob("converted/manifests/*")):
-            template = "{{range .Messages}}<|im_start|>{{.Role}}\n{{.Content}}<|im_end|>\n{{end}}<|im_start|>assistant\n"
+            template = (
+                "{{range .Messages}}<|im_start|>{{.Role}}\n{{.Content}}<|im_end|>\n{{end}}<|im_start|>assistant\n"
+            )
             recipe = home / "Modelfile"
             recipe.write_text(f'FROM {INSTALLED}/weights\nTEMPLATE """{template}"""\nPARAMETER num_thread 1\n')
             create = [program, "create", "small", "-q", "q8_0", "-f", recipe]

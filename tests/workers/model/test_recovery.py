@@ -62,7 +62,9 @@ def test_compaction_fits_keeps_the_task_and_parts_no_call_from_its_result(steps,
     fitted = compact(messages, room)
     assert fitted or room < 3000
     if fitted:
-        made, answered = ([c.id for it in fitted if it.role == role for c in it.calls] for role in ("assistant", "tool"))
+        made, answered = (
+            [c.id for it in fitted if it.role == role for c in it.calls] for role in ("assistant", "tool")
+        )
         assert size(fitted) <= room and made == answered
         assert fitted[0].text == "Rules" and fitted[1].text.startswith("Task")
         assert (fitted == messages) == (size(messages) <= room)

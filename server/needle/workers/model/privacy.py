@@ -1,6 +1,9 @@
 """The files that a model sees only if the task names them. Git-ignored files it never sees."""
 
+import contextlib
 import re
+
+from needle.source.files import Files, Unreadable
 
 _WITHHELD = re.compile(
     r"""(?:^|/)(?:
@@ -16,8 +19,19 @@ _WITHHELD = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
+_VALUE = re.compile(r"""[^\s'"=:,]{8,}+(?!['"]? *[=:] *[^\s=])""")
 
 
 def is_withheld(path: str, asked: str) -> bool:
     """Whether a path holds credentials or instructions for agents, and the words `asked` do not name it."""
     return bool(_WITHHELD.search(path)) and not re.search(rf"(?<![\w./-]){re.escape(path)}(?![\w/-]|\.\w)", asked)
+
+
+def scrubbed(output: str, files: Files, asked: str) -> str:
+    """Tests run with the withheld files in place, so what they print loses the values that those hold."""
+    for path in files.stamps:
+        if is_withheld(path, asked) and not path.endswith((".md", ".mdc", "rules")):
+            with contextlib.suppress(Unreadable):
+                for value in set(_VALUE.findall(files.read(path).decode(errors="replace"))):
+                    output = output.replace(value, "[withheld]")
+    return output

@@ -38,7 +38,12 @@ def json_object(text: str) -> Json | None:
 def written_calls(text: str, names: Collection[str]) -> tuple[Call, ...]:
     """The calls in the style that comes first: another style further on may be what one of them writes to a file."""
     tools = "|".join(names)
-    openings = {_tagged: "<(function|invoke)", _elements: f"<({tools})>", _objects: _OBJECT, _invocations: rf"({tools})\("}
+    openings = {
+        _tagged: "<(function|invoke)",
+        _elements: f"<({tools})>",
+        _objects: _OBJECT,
+        _invocations: rf"({tools})\(",
+    }
     starts = {style: match.start() for style, opening in openings.items() if (match := re.search(opening, text))}
     for style in sorted(starts, key=starts.__getitem__):
         if found := [(name, arguments) for name, arguments in style(text, names) if name in names]:

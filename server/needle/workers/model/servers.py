@@ -3,19 +3,23 @@
 import json
 import os
 import re
+import time
 from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
-import openai
+import httpx2
 
 from needle.settings.user import ModelSettings
 from needle.workers.model.chat import Call, Json, Message, Overflow, Reply, Unavailable, Unsupported, api_key
 from needle.workers.model.recovery import json_object
 
 RETRIES = 2
+REPLY_SECONDS = 900
 OLLAMA_WINDOW = 16_384
 
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.25, 20
+_PASSING = (408, 429, 500, 502, 503, 504, 529)
 _URLS = {"openai": "https://api.openai.com/v1", "ollama": "http://127.0.0.1:11434"}
 _OVERFLOW = re.compile(r"context[ _](length|size|window)|n_ctx|(prompt|input) (is )?too long|too many tokens", re.I)
 _WINDOW = re.compile(r"""(?:n_ctx["']?:|maximum context length is|context size \(|length of only)\s*(\d+)""")
@@ -24,7 +28,7 @@ _CUT_CHARACTERS, _SMALLEST_CUT = 10, 2000
 
 
 class ChatServer:
-    """Both dialects go through one client, for its bounded retries that honour Retry-After."""
+    """Plain HTTP, since vendors' libraries send keys from the environment, and Ollama's cannot forbid a cut."""
 
     def __init__(self, model: ModelSettings, seconds: float) -> None:
         self._model = model
@@ -33,18 +37,12 @@ class ChatServer:
         self._key = api_key(model)
         self._length_field = "max_tokens"
         is_local = urlsplit(self._url).hostname in ("localhost", "127.0.0.1", "::1")
-        # The library would send what OPENAI_ variables hold to any server.
-        hidden = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith("OPENAI_")}
-        try:
-            self._client = openai.OpenAI(
-                base_url=self._url,
-                api_key=self._key or "none",
-                max_retries=RETRIES,
-                timeout=openai.Timeout(seconds, connect=5),
-                http_client=openai.DefaultHttpxClient(trust_env=not is_local, follow_redirects=False),
-            )
-        finally:
-            os.environ.update(hidden)
+        self._client = httpx2.Client(
+            headers={"Content-Type": "application/json"}
+            | ({"Authorization": f"Bearer {self._key}"} if self._key else {}),
+            timeout=httpx2.Timeout(min(seconds, REPLY_SECONDS), connect=5),
+            trust_env=not is_local,
+        )
 
     def complete(self, messages: Sequence[Message], tools: Sequence[Json], schema: Json | None) -> Reply:
         try:
@@ -100,15 +98,10 @@ class ChatServer:
         return encoded
 
     def _post(self, url: str, body: Json) -> Any:
-        try:
-            return self._client.post(url, body=body, cast_to=object)
-        except openai.APIStatusError as error:
-            text = error.response.text.replace(self._key, "[key]") if self._key else error.response.text
-            status = error.status_code
-        except openai.APITimeoutError:
-            raise Unavailable("its server did not answer in time") from None
-        except openai.APIError:
-            raise Unavailable(f"no server answers at {urlsplit(url).netloc.rpartition('@')[2]}") from None
+        response = self._request(url, json.dumps(body))
+        if response.is_success:
+            return response.json()
+        status, text = response.status_code, response.text.replace(self._key, "[key]") if self._key else response.text
         if status != 429 and _OVERFLOW.search(text):
             window = _WINDOW.search(text)
             raise Overflow(int(window[1]) if window else None)
@@ -120,6 +113,22 @@ class ChatServer:
         if is_optional and status in (400, 422, 500) and re.search(r"tool|format|schema|grammar", text):
             raise Unsupported
         raise Unavailable(f"its server answered {status}: {' '.join(text.split())[:200]}")
+
+    def _request(self, url: str, content: str, retries: int = RETRIES) -> httpx2.Response:
+        pause = _FIRST_PAUSE_SECONDS * 2.0 ** (RETRIES - retries)
+        try:
+            response = self._client.post(url, content=content)
+        except httpx2.ReadTimeout:
+            raise Unavailable("its server did not answer in time") from None
+        except (httpx2.HTTPError, httpx2.InvalidURL):
+            if not retries:
+                raise Unavailable(f"no server answers at {urlsplit(url).netloc.rpartition('@')[2]}") from None
+        else:
+            pause = int(asked) if (asked := response.headers.get("Retry-After", "")).isdecimal() else pause
+            if response.status_code not in _PASSING or not retries or pause > _LONGEST_PAUSE_SECONDS:
+                return response
+        time.sleep(pause)
+        return self._request(url, content, retries - 1)
 
 
 def _reply(message: Json, read: int, written: int, stop: str | None) -> Reply:
