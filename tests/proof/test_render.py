@@ -78,7 +78,7 @@ def test_neighbours_share_a_header_and_a_signature():
         "30| line_30 = 30",
         "31| line_31 = 31",
         "</repository-text>",
-        "4 more left out; narrow the subject.",
+        "4 weaker matches left out; narrow the subject.",
     ]
 
 

@@ -62,11 +62,12 @@ def _fill(page: Page, windows: list[Window], need: Need) -> None:
     main.grow(page, _OPENING_LINES if is_primary else 1)
     for window in windows:
         window.open(page)
-    words = _words(need.subject)
+    words, is_behavior = _words(need.subject), need.subject.kind is SubjectKind.BEHAVIOR
     for window in windows:
-        if window.quote.heading:
+        # The header of a test or a lead already names its class.
+        if window.quote.heading and not (window.claim.role is Role.TEST or (window.is_lead and is_behavior)):
             window.show(page, *window.quote.heading)
-        if window.claim.role is Role.TEST or (window.is_lead and need.subject.kind is SubjectKind.BEHAVIOR):
+        if window.claim.role is Role.TEST or (window.is_lead and is_behavior):
             window.show_mention(page, words)
     for window in windows[is_primary:]:
         window.grow(page, int(_size(window, need) * scale))
@@ -82,7 +83,7 @@ def _size(window: Window, need: Need) -> int:
     if window.is_lead:
         return _LEAD_LINES
     if window.claim.role is Role.TEST:
-        return _TEST_LINES if Obligation.TESTS in need.musts else 2
+        return _TEST_LINES if Obligation.TESTS in need.musts else 1
     return _TEST_LINES if window.claim.role is Role.PRIMARY else _OTHER_LINES
 
 
@@ -133,4 +134,4 @@ def _shortened(notes: Sequence[str], room: int) -> list[str]:
 def _tail(count: int, was_cut: bool) -> str:
     if was_cut:
         return f"{count} more left out; raise `budget`."
-    return f"{count} more left out; narrow the subject."
+    return f"{count} weaker matches left out; narrow the subject."

@@ -9,7 +9,7 @@ from needle.proof.page import Page, Section
 
 _LONG_LINE = 300
 _LONG_DOCSTRING = 8
-_SEARCHED_CHARACTERS = 4000
+_SEARCHED_CHARACTERS = 3000
 
 
 class Window:

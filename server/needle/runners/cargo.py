@@ -40,7 +40,7 @@ def _home(layout: Layout, crate: str, path: str) -> tuple[tuple[str, ...], list[
 def _roots(layout: Layout, crate: str, path: str) -> Iterator[tuple[str, str, str]]:
     manifest, cwd = layout.manifest(crate), folder(crate)
     declared = {name for _, name, _ in manifest.targets}
-    yield from ((kind, name, inside(cwd, root)) for kind, name, root in manifest.targets if root)
+    yield from ((kind, name, inside(cwd, root)) for kind, name, root in manifest.targets)
     for kind, parent in (("bin", inside(cwd, "src/bin")), ("test", inside(cwd, "tests"))):
         if path.startswith(f"{parent}/"):
             own = relative(path, parent).split("/")[0].removesuffix(".rs")

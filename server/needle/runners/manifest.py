@@ -81,8 +81,10 @@ def _cargo(text: str) -> Manifest:
     cargo = tomllib.loads(text)
     package = cargo.get("package", {})
     targets = [("lib", "", cargo.get("lib", {}).get("path", "src/lib.rs"))]
-    for kind in ("bin", "test"):
-        targets += [(kind, each["name"], each.get("path", "")) for each in cargo.get(kind, ())]
+    for kind, usual in (("bin", "src/bin"), ("test", "tests")):
+        targets += [
+            (kind, each["name"], each.get("path", f"{usual}/{each['name']}.rs")) for each in cargo.get(kind, ())
+        ]
     targets.append(("bin", package.get("name", ""), "src/main.rs"))
     flags = {"workspace": "workspace" in cargo, "autotests": package.get("autotests", True)}
     return Manifest("cargo" if package else "", tuple(flag for flag in flags if flags[flag]), tuple(targets))
