@@ -78,9 +78,13 @@ FLOWS = {
             }
         }
     """,
-    "--dry-run": """
+    "-n": """
         //- cli.js
-        program.option('-n, --dry-run', 'change nothing'); @1
+        program
+          .option('--loud', 'say more', turnUp) @-
+          .option('-n, --dry-run', 'change nothing') @1
+          .option('--quiet', 'say less');
+        function turnUp(level) { state.volume = level } @-
         const { dryRun } = program.opts();
         run({ pretend: dryRun }); @+
         //- run.js

@@ -168,6 +168,8 @@ def _follows(pick: Pick, here: _Checked, after: Pick, before: _Checked) -> bool:
     """Whether one of two places names the other, or the function that the other is in."""
     if fold(after.name) in fold(pick.name) or before.refers_to(pick.name) or here.refers_to(after.name):
         return True
+    if any(map(before.refers_to, spellings(pick.name))):
+        return True
     if isinstance(before.place, Definition) and before.place.owner == pick.name:
         return True
     if before.around and (pick.name in (before.around.name, before.around.owner) or here.refers_to(before.around.name)):

@@ -34,7 +34,7 @@ _TEST_FILE = re.compile(
 )
 _SIDE_FOLDER = re.compile(
     r"(^|/)(_?examples?|samples?|demos?|bench|benches|benchmarks?|fuzz|docs?|docs_src|typings)/"
-    r"|^(build|out|target|coverage|website|sandbox|playground)/"
+    r"|^(build|out|target|coverage|website|sandbox|playground|scripts?|misc|hack|\.github)/"
 )
 _MADE_FOLDER = re.compile(r"(^|/)(dist|generated|__generated__|__mocks__)/")
 _INSIDE_SOURCE = re.compile(r"(^|(?<=/))(src|lib)/.*")

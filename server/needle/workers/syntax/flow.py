@@ -13,7 +13,8 @@ from needle.proof.view import View
 from needle.syntax.facts import Into, Mention, Use
 from needle.syntax.names import is_akin, parts
 from needle.workers.syntax.carriers import Carrier, Hop, Reach, reached
-from needle.workers.syntax.steps import Step, carrying_sinks, declared, onward
+from needle.workers.syntax.steps import Step, carrying_sinks, onward
+from needle.workers.syntax.ties import declared
 
 MAX_HOPS = 22
 _MAX_CARRIERS = 45

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import dropwhile, takewhile
+from itertools import takewhile
 
 from needle.domain.answer import Basis
 from needle.proof.view import View
@@ -17,7 +17,9 @@ from needle.workers.syntax.namesakes import family
 _SMALL_GUARD = 14
 _MAX_EFFECTS = 6
 _COMMON_FILES = 6
-_SIDE_EFFECT = 0.68
+
+# The belief that what a handler sets, and what any test guards, carries the value on.
+CERTAIN, _SIDE_EFFECT = 0.97, 0.68
 
 _CONSTANT = re.compile(r"[A-Z][A-Z0-9_]{2,}|k[A-Z]\w+")
 _EMPTY = frozenset(("NULL", "TRUE", "FALSE"))
@@ -29,7 +31,6 @@ _DESCRIBING = re.compile(
 )
 _COLLECTING = re.compile(r"(?i)(append|push|push_back|add|addall|extend|insert|update|put)$")
 _COMPARING = re.compile(r"(?i)cmp|equal|option|match|with$|prefix")
-_DESTINATIONS = ("dest", "name", "attribute", "key", "alias")
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def onward(view: View, hop: Hop, is_subject: bool) -> Iterator[Step | Hop]:
     mention = hop.mention
     if mention.use is Use.DEFINE and mention.defines:
         if is_subject and (mention.defines.kind is Kind.FUNCTION or family(mention.path) == "csharp"):
-            yield from _accessor(view, hop, mention.defines)
+            yield from accessor(view, hop, mention.defines)
         return
     is_setter_call = is_subject and mention.use is Use.CALL and f"{mention.name}()" not in mention.text
     if mention.use in (Use.READ, Use.CALL) and not is_setter_call:
@@ -53,71 +54,19 @@ def onward(view: View, hop: Hop, is_subject: bool) -> Iterator[Step | Hop]:
     if mention.is_tested:
         guarded = view.read(queries.guarded_code, mention.anchor, mention.path)
         if _is_dispatch(mention):
-            yield from _effects(view, hop, guarded, 0.97)
+            yield from effects(view, hop, guarded, CERTAIN)
         elif len(guarded) <= _SMALL_GUARD:
-            yield from _effects(view, hop, guarded, _SIDE_EFFECT)
+            yield from effects(view, hop, guarded, _SIDE_EFFECT)
             if not guarded and not _came_as_argument(hop) and mention.within and mention.within.is_callable:
                 yield Step(
                     Carrier.at(mention, Reach.RESULT, mention.within.name, mention.within.owner), hop, hop.weight * 0.7
                 )
 
 
-def declared(view: View, hop: Hop) -> Iterator[Step | Hop]:
-    """What the declaration of an option ties it to: a field, a destination, a callback, or the methods beside it."""
-    mention, within = hop.mention, hop.mention.within
-    if mention.literal is None or mention.is_tested or mention.use is not Use.READ:
-        return
-    if within and within.kind is Kind.FIELD:
-        yield Step(Carrier.at(mention, Reach.MEMBER, within.name, within.owner), hop, hop.weight)
-    elif within and within.owner and _is_given_name(mention):
-        for owner in view.read(queries.definitions, within.owner, mention.path):
-            beside = view.read(queries.body, owner.anchor, mention.path)
-            yield from _effects(view, hop, [each for each in beside if each.use is Use.WRITE and each.receiver], 0.97)
-    else:
-        around = view.read(queries.clause, mention.anchor, mention.path)
-        later = [*dropwhile(lambda each: each.spot != mention.spot, around)]
-        written = [
-            each
-            for each in later
-            if each.use is Use.WRITE and (each.receiver or each.literal or each.spot != mention.spot)
-        ]
-        yield from _effects(view, hop, written, 0.97)
-        for each in around:
-            if each.use is Use.CALL and each.receiver and each in later and each.spot != mention.spot:
-                yield from _called(view, Hop(each, hop, 0.9 * hop.weight, hop.basis))
-            yield from _tied(view, hop, each)
-
-
-def _tied(view: View, hop: Hop, other: Mention) -> Iterator[Step | Hop]:
-    mention, sink = hop.mention, other.sinks[0] if other.sinks else None
-    keyword = (sink.keyword if sink.into is Into.ARGUMENT else sink.name).lower() if sink else ""
-    if other.use not in (Use.READ, Use.WRITE) or other.name == mention.name:
-        return
-    if other.literal is not None:
-        is_row = len(other.name) == 1 and not any(each.into is Into.ARGUMENT for each in other.sinks)
-        is_id = bool(sink and sink.name in ("new", "with_name"))
-        if (
-            keyword in _DESTINATIONS
-            or is_id
-            or is_row
-            or (mention.in_mark and other.literal.isidentifier() and not keyword)
-        ):
-            yield Step(Carrier(Reach.KEY if is_row else Reach.SUBJECT, (other.name,), home=other.path), hop, hop.weight)
-    elif re.search(rf"&[\w.>-]*\b{other.name}\s*[,)}}]", other.text):
-        carrier = Carrier.at(other, Reach.MEMBER, other.name) if other.receiver else variable(view, other, other.name)
-        yield Step(carrier, hop, hop.weight)
-    elif _CONSTANT.fullmatch(other.name) and other.name not in _EMPTY:
-        yield Step(Carrier.at(other, Reach.GLOBAL, other.name), hop, hop.weight * 0.7)
-    elif not re.search(rf"\b{other.name}\s*(\.|::|->)", other.text):
-        for callback in resolve(view, other, other.name, other.receiver)[0][:1]:
-            if callback.is_callable:
-                yield from _accessor(view, hop, callback)
-
-
-def _accessor(view: View, hop: Hop, function: Definition) -> Iterator[Step | Hop]:
+def accessor(view: View, hop: Hop, function: Definition) -> Iterator[Step | Hop]:
     """A setter or callback passes the value to what it writes, and a getter takes it from what it returns."""
     inside = view.read(queries.body, function.anchor, function.path)
-    yield from _effects(view, hop, [each for each in inside if each.use is Use.WRITE], 0.97)
+    yield from effects(view, hop, _stores(inside), CERTAIN)
     parameters = view.read(queries.parameters, function.anchor, function.path)
     for parameter in parameters[-1:]:
         yield Step(
@@ -128,26 +77,26 @@ def _accessor(view: View, hop: Hop, function: Definition) -> Iterator[Step | Hop
         if is_returned and not parameters and each.name not in SELF and is_akin(each.name, function.name):
             yield Step(_holder(view, each), hop, hop.weight * 0.85)
         elif each.use is Use.CALL and each.receiver and _STORING.match(each.name):
-            yield from _called(view, Hop(each, hop, hop.weight * 0.9, hop.basis))
+            yield from setter_call(view, Hop(each, hop, hop.weight * 0.9, hop.basis))
 
 
-def _called(view: View, hop: Hop) -> Iterator[Step | Hop]:
+def setter_call(view: View, hop: Hop) -> Iterator[Step | Hop]:
     """What a setter of the project sets."""
     found, _ = resolve(view, hop.mention, hop.mention.name, hop.mention.receiver)
     for function in [each for each in found if each.is_callable][:1]:
         yield hop
         inside = view.read(queries.body, function.anchor, function.path)
-        yield from _effects(view, hop, [each for each in inside if each.use is Use.WRITE], 0.9)
+        yield from effects(view, hop, _stores(inside), 0.9)
 
 
-def _effects(view: View, parent: Hop, code: Sequence[Mention], factor: float) -> Iterator[Step | Hop]:
+def effects(view: View, parent: Hop, code: Sequence[Mention], factor: float) -> Iterator[Step | Hop]:
     """What a piece of code sets. Where it sets a bit of a mask, the bit is the carrier and the mask is not."""
-    bits = [each for each in code if _CONSTANT.fullmatch(each.name) and each.name not in _EMPTY and _is_chosen(each)]
+    bits = [each for each in code if is_constant(each.name) and _is_chosen(each)]
     masks = {each.spot for each in bits if _MASKING.search(each.text)}
     written = [each for each in code if each.use is Use.WRITE and each.spot not in masks]
     keys = [each for each in code if each.literal and _is_stored_key(each)]
-    effects = [each for each in code if each in bits or each in written or each in keys][:_MAX_EFFECTS]
-    for rank, each in enumerate(effects):
+    found = [each for each in code if each in bits or each in written or each in keys][:_MAX_EFFECTS]
+    for rank, each in enumerate(found):
         akin = is_akin(each.name, parent.mention.name)
         weight = parent.weight * (max(factor, 0.92) if akin or each.spot in masks else factor * 0.92**rank)
         if each in bits and each.spot not in masks and not akin:
@@ -156,6 +105,11 @@ def _effects(view: View, parent: Hop, code: Sequence[Mention], factor: float) ->
         yield hop
         if factor > _SIDE_EFFECT or akin or each in bits or "(" not in each.text.partition("=")[2]:
             yield Step(Carrier.at(each, Reach.GLOBAL, each.name) if each in bits else _holder(view, each), hop, weight)
+
+
+def _stores(code: Sequence[Mention]) -> list[Mention]:
+    """The targets of assignments, and the bits that are set in masks."""
+    return [each for each in code if each.use is Use.WRITE or (is_constant(each.name) and "|=" in each.text)]
 
 
 def _is_chosen(constant: Mention) -> bool:
@@ -172,9 +126,8 @@ def _holder(view: View, mention: Mention) -> Carrier:
     return variable(view, mention, mention.name)
 
 
-def _is_given_name(mention: Mention) -> bool:
-    """Whether a method returns just this string, as `fn name() { "verbose" }` does."""
-    return [sink.into for sink in mention.sinks] == [Into.RESULT] and "[" not in mention.text
+def is_constant(name: str) -> bool:
+    return bool(_CONSTANT.fullmatch(name)) and name not in _EMPTY
 
 
 def _is_stored_key(mention: Mention) -> bool:
@@ -200,9 +153,9 @@ def _sinks(view: View, hop: Hop) -> Iterator[Step]:
             yield from _argument(view, hop, sink, weight)
             if sink.keyword:
                 return
-            weight *= 0.92 if sink.count == 1 else 0.8
+            weight *= 0.92 if sink.count == 1 else 0.8 if sink.count < 4 else 0.68
             continue
-        kept = hop.weight * 0.98 if is_akin(sink.name, mention.name) else weight * 0.92
+        kept = max(weight, hop.weight * 0.93) * 0.98 if is_akin(sink.name, mention.name) else weight * 0.92
         if sink.into is Into.VARIABLE:
             yield Step(variable(view, mention, sink.name), hop, kept)
         elif sink.into is Into.RESULT:
