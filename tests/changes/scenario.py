@@ -1,14 +1,11 @@
 """What the tests of changes share: a snapshot of every byte and mode, and short ways to make a change."""
 
 import os
-import sys
 
 from needle.domain.change import ChangeRequest
 from needle.domain.job import Job
 
-CART = f"""
-    //- needle.toml
-    test_command = ["{sys.executable}", "-m", "pytest", "-q", "-p", "no:cacheprovider"]
+CART = """
     //- conftest.py
     //- shop/__init__.py
     //- shop/rates.py
@@ -31,10 +28,10 @@ BREAKING = [{"path": "shop/cart.py", "old": "* RATE", "new": "+ RATE"}]
 
 
 def snapshot(root):
-    """Each file with its bytes and mode, and each folder, but for git's own."""
+    """Each file with its bytes and mode, and each folder, but for git's own and the environment."""
     found = {}
     for folder, folders, names in os.walk(root):
-        folders[:] = [name for name in folders if name != ".git"]
+        folders[:] = [name for name in folders if name not in (".git", ".venv")]
         found |= {os.path.relpath(os.path.join(folder, name), root): None for name in folders}
         for file in (root / folder / name for name in names):
             found[str(file.relative_to(root))] = file.is_file() and (file.read_bytes(), file.stat().st_mode & 0o777)

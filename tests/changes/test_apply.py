@@ -9,12 +9,13 @@ from needle.domain.change import Permission, Refused
 from needle.domain.job import Job
 from needle.domain.model import UsageError
 from tests.changes.scenario import BREAKING, CART, HARMLESS, apply, prepare, snapshot
+from tests.changes.verifying import with_python
 from tests.project import require
 
 
 @pytest.fixture
 def shop(project):
-    return project(CART)
+    return with_python(project(CART))
 
 
 @pytest.fixture

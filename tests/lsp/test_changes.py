@@ -9,6 +9,7 @@ from pygls.uris import to_fs_path
 
 from needle.changes.trust import set_grant
 from tests.changes.scenario import BREAKING, CART, HARMLESS, prepare, snapshot
+from tests.changes.verifying import with_python
 from tests.editor import editor
 from tests.project import require
 
@@ -18,7 +19,7 @@ WINDOW = types.WindowClientCapabilities(show_document=types.ShowDocumentClientCa
 @pytest.fixture
 def shop(project):
     require(shutil.which("bwrap"), "bubblewrap")
-    return project(CART)
+    return with_python(project(CART))
 
 
 def client_of(*projects, answers=None, **more):

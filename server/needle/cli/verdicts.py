@@ -52,8 +52,7 @@ def next_step(change: ChangeSummary) -> str:
 
 
 def print_lines(lines: list[str]) -> None:
-    code = sys.stdout.encoding
-    lines = [printable(line.removesuffix("\r")).encode(code, "backslashreplace").decode(code) for line in lines]
+    lines = [printable(line.removesuffix("\r")) for line in lines]
     if not sys.stdout.isatty():
         print("\n".join(lines))
         return

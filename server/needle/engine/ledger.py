@@ -28,7 +28,7 @@ class Ledger:
         self._root = root
         self._on_change = on_change
         self._seen: int | None = None
-        self._watching = False
+        self._watcher: Watcher | None = None
         self._lock = threading.Lock()
         self._stopped = threading.Event()
         self._chores: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
@@ -78,9 +78,8 @@ class Ledger:
     def stop(self) -> None:
         self._stopped.set()
         self._chores.put(None)
-        if self._watching:
-            with contextlib.suppress(OSError):
-                (self.folder / "wake").write_bytes(b"")  # Only an event ends the listener's wait.
+        if self._watcher:
+            self._watcher.close()
 
     def _stamp(self) -> int | None:
         try:
@@ -95,12 +94,12 @@ class Ledger:
                     chore()
 
     def _listen(self) -> None:
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError, ValueError):  # The latter is a read of a watcher just closed.
             self.folder.mkdir(mode=0o700, exist_ok=True)
             if watcher := Watcher.open(self.folder):
                 with contextlib.closing(watcher):
                     watcher.add("")
-                    self._watching = True
+                    self._watcher = watcher
                     self.reload()
                     while not self._stopped.is_set() and watcher.wait() and not watcher.drain().lost:
                         self.reload()
