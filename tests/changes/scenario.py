@@ -1,11 +1,12 @@
 """What the tests of changes share: a snapshot of every byte and mode, and short ways to make a change."""
 
 import os
+import sys
 
 from needle.domain.change import ChangeRequest
 from needle.domain.job import Job
 
-CART = """
+PLAIN_CART = """
     //- conftest.py
     //- shop/__init__.py
     //- shop/rates.py
@@ -23,6 +24,9 @@ CART = """
     def test_total():
         assert total([1, 2]) == 6
 """
+CART = f"""
+    //- needle.toml
+    test_command = ["{sys.executable}", "-m", "pytest", "-q", "-p", "no:cacheprovider"]{PLAIN_CART}"""
 HARMLESS = [{"path": "shop/cart.py", "old": "sum(prices) * RATE", "new": "RATE * sum(prices)"}]
 BREAKING = [{"path": "shop/cart.py", "old": "* RATE", "new": "+ RATE"}]
 

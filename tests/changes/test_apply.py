@@ -8,14 +8,14 @@ from needle.changes.trust import is_granted, set_grant
 from needle.domain.change import Permission, Refused
 from needle.domain.job import Job
 from needle.domain.model import UsageError
-from tests.changes.scenario import BREAKING, CART, HARMLESS, apply, prepare, snapshot
+from tests.changes.scenario import BREAKING, HARMLESS, PLAIN_CART, apply, prepare, snapshot
 from tests.changes.verifying import with_python
 from tests.project import require
 
 
 @pytest.fixture
 def shop(project):
-    return with_python(project(CART))
+    return with_python(project(PLAIN_CART))
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from pygls.exceptions import JsonRpcException
 from pygls.uris import to_fs_path
 
 from needle.changes.trust import set_grant
-from tests.changes.scenario import BREAKING, CART, HARMLESS, prepare, snapshot
+from tests.changes.scenario import BREAKING, HARMLESS, PLAIN_CART, prepare, snapshot
 from tests.changes.verifying import with_python
 from tests.editor import editor
 from tests.project import require
@@ -19,7 +19,7 @@ WINDOW = types.WindowClientCapabilities(show_document=types.ShowDocumentClientCa
 @pytest.fixture
 def shop(project):
     require(shutil.which("bwrap"), "bubblewrap")
-    return with_python(project(CART))
+    return with_python(project(PLAIN_CART))
 
 
 def client_of(*projects, answers=None, **more):
