@@ -1,5 +1,8 @@
 import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
 
+from needle.domain.need import Obligation, SubjectKind
 from needle.domain.proof import Outcome
 from needle.workers.syntax.propose import subject_at
 from tests.project import SHOP, parse_fixture
@@ -159,3 +162,15 @@ def test_a_location_outlives_all_but_a_rival(project):
     assert (moved.resolution.kind, moved.evidence[0].lines) == ("exact_hit", (8, 9))
     shop.write("shop/rival.py", "def total(): pass\n")
     assert shop.locate("total", preferred=[]).resolution.kind == "ambiguous"
+
+
+@given(
+    st.lists(st.sampled_from([*"()[]<>*.:/\\#-=!?@$ '\"é😀\n", "make", "Order", "shop", "--", "::"]), max_size=5),
+    st.sampled_from([None, *SubjectKind]),
+)
+@settings(max_examples=400)
+def test_any_subject_gets_an_honest_outcome(pieces, kind):
+    name = "".join(pieces)
+    assume(name.strip())
+    for obligation in (Obligation.LOCATION, Obligation.FLOW):
+        assert find(PYTHON, name, kind, obligation=obligation).outcome is not Outcome.REJECTED

@@ -137,6 +137,8 @@ def _as_option(mention: Mention, option: str) -> int:
             return 95
         if mention.literal.strip(":=") != bare:
             return 0
+        if mention.in_mark and re.search(rf"\b(long|short|name|(visible_)?alias)\W+{re.escape(bare)}\b", mention.text):
+            return 97
         if mention.in_mark and re.search(r"conflicts|overrides|requires|group|value_name", mention.text):
             return 0
         if re.match(r"(?i)get|lookup|conflicts|overrides|requires|changed|mark|is_?present|value_of|contains", callee):

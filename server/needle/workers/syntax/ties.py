@@ -60,14 +60,11 @@ def _own_link(mention: Mention, around: Sequence[Mention]) -> Sequence[Mention]:
 def _by_string(hop: Hop, other: Mention) -> Iterator[Step]:
     sink = other.sinks[0] if other.sinks else None
     keyword = (sink.keyword if sink.into is Into.ARGUMENT else sink.name).lower() if sink else ""
+    is_alias = not keyword and (other.name.startswith("--") or (hop.mention.in_mark and other.name.isidentifier()))
     if len(other.name) == 1 and all(each.into is not Into.ARGUMENT for each in other.sinks):
         # The letter in a row of `getopt_long`, which a `case` picks up.
         yield Step(Carrier.at(other, Reach.KEY, other.name), hop, hop.weight)
-    elif (
-        keyword in _DESTINATIONS
-        or (sink and sink.name in _NAMING_CALLS)
-        or (not keyword and (other.name.startswith("--") or (hop.mention.in_mark and other.name.isidentifier())))
-    ):
+    elif is_alias or keyword in _DESTINATIONS or (sink and sink.name in _NAMING_CALLS):
         yield from _named(hop, other.name)
 
 
