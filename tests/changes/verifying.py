@@ -1,13 +1,19 @@
 """Verification of a patch to a fixture, through the engine."""
 
+import os
+import shutil
 import sysconfig
+import tempfile
 import venv
 
 from needle.changes import trust
+from needle.changes.checkout import checkout
 from needle.domain.change import ChangeRequest
 from needle.domain.job import Job
 from needle.runners.sandbox import sandbox_fault
 from tests.project import require
+
+_BYTECODE = tempfile.TemporaryDirectory()
 
 
 def with_python(made):
@@ -18,7 +24,18 @@ def with_python(made):
     (made.site / "shared.pth").write_text(sysconfig.get_path("purelib"))
     # Plugins that only Needle's own tests use would double the time that pytest takes to start.
     (made.site / "quick.pth").write_text("import os; os.environ['PYTEST_DISABLE_PLUGIN_AUTOLOAD'] = '1'")
+    if sandbox_fault() is None:
+        with checkout(made.root, Job()) as copy:
+            _share_bytecode(copy.sandbox)
     return made
+
+
+def _share_bytecode(sandbox):
+    """Each new project would otherwise compile pytest and the standard library again."""
+    if not os.listdir(_BYTECODE.name):
+        sandbox.run([".venv/bin/python", "-m", "pytest", "--junitxml=/tmp/report", "/var/tmp"], Job(), keep_builds=True)
+        shutil.copytree(sandbox.caches, _BYTECODE.name, dirs_exist_ok=True)
+    shutil.copytree(_BYTECODE.name, sandbox.caches, dirs_exist_ok=True)
 
 
 def verify(made, *edits, grant="sandboxed", job=None, **intent):
