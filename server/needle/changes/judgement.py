@@ -148,8 +148,8 @@ class Judgement:
             raise _Decided(Verdict.REJECTED, "{} fails with the patch.", failed)
 
     def _require_working(self, results: Results) -> None:
-        """A command that fails on the base too and passes no test shows nothing about the patch."""
-        working = {id(seen.run) for seen in having(results, "passed").values()}
+        """A command that breaks off or passes no test, on the base too, shows nothing about the patch."""
+        working = {id(seen.run) for seen in having(results, "passed").values() if seen.run.is_whole}
         failed = having(results, "failed").items()
         if broken := {key: seen for key, seen in failed if not seen.case.titles and id(seen.run) not in working}:
             is_counted = next(iter(broken.values())).run.runner in REPORTERS

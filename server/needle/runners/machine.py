@@ -56,13 +56,13 @@ def clean_environment() -> dict[str, str]:
     return environment | _FIXED
 
 
-def visible_paths(environment: Mapping[str, str], programs: Iterable[Path]) -> list[Path]:
+def visible_paths(environment: Mapping[str, str], programs: Iterable[Path], more: Iterable[Path]) -> list[Path]:
     """The files and folders to mount read-only, none inside another, so that `programs` and those on PATH run."""
     patterns = [*_SYSTEM, *(f"/etc/{name}" for name in _ETC.split())]
     for variable, _, parts in _MANAGERS:
         if variable in environment:
             patterns += [os.path.join(glob.escape(environment[variable]), part) for part in parts.split()]
-    paths = [Path(path) for pattern in patterns for path in glob.glob(pattern)]
+    paths = [*more, *(Path(path) for pattern in patterns for path in glob.glob(pattern))]
     search = [Path(entry) for entry in environment.get("PATH", "").split(os.pathsep)]
     paths += [folder for folder in search if folder.name in ("bin", "sbin", "shims")]
     for program in (*programs, *(Path(found) for name in _INTERPRETERS if (found := shutil.which(name)))):

@@ -26,7 +26,7 @@ class Limits:
 
     seconds: float = 1800
     silence: float = 120
-    kept_bytes: int = 32 << 20
+    kept_bytes: int = 64 << 20
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ class Completed:
     status: int
     output: str
     stopped: str | None = None
+    is_abridged: bool = False
 
 
 class _Output:
@@ -108,7 +109,7 @@ def run_bounded(
     finally:
         _end(process)
         output.reader.join(2)  # Without a sandbox, a child that left the group may hold the pipe.
-    return Completed(process.returncode, output.text(), stopped)
+    return Completed(process.returncode, output.text(), stopped, output.size > limits.kept_bytes)
 
 
 def _end(process: "subprocess.Popen[bytes]") -> None:

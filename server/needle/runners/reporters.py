@@ -1,5 +1,6 @@
 """How each runner is made to report on every test, and one run of a command read in that way."""
 
+import dataclasses
 import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -35,7 +36,7 @@ class Reporter:
 
 _RAN = r"(?m)^Ran \d+ tests? in "
 _NO_TEST = ("-k", "no-test-has-this-name")
-_PYTEST = ("-o", "junit_family=xunit1", "--tb=short", "--maxfail=0", "--continue-on-collection-errors")
+_PYTEST = ("-ojunit_family=xunit1", "--tb=short", "--show-capture=no", "--maxfail=0", "--continue-on-collection-errors")
 REPORTERS = {
     "pytest": Reporter(
         results.junit,
@@ -52,14 +53,14 @@ REPORTERS = {
     "go": Reporter(results.go, ("-json", "-count=1"), "", after="test", compiles=True, dry=("-run", "^$")),
     "jest": Reporter(results.jest, ("--json", f"--outputFile={_REPORT}"), "testResults"),
     "vitest": Reporter(results.jest, ("--reporter=dot", "--reporter=json", f"--outputFile={_REPORT}"), "testResults"),
-    "mocha": Reporter(results.mocha, ("--reporter", "json-stream"), r'\["end",'),
+    "mocha": Reporter(results.mocha, ("--reporter", "json-stream", "--no-bail"), r'\["end",'),
     "node:test": Reporter(results.tap, ("--test-reporter=tap",), "(?m)^# duration_ms ", after="--test"),
 }
 
 # A configured command that only starts a known runner is read like that runner.
 _KNOWN = re.compile(
     r"(?:env (?:\S+=\S* )+)?(?:\S*/)?"
-    r"(?:python[\d.]* -m (?:\S+ run -m )?(pytest|unittest)|(pytest)|(cargo|go) test)(?: |$)"
+    r"(?:python[\d.]* -m (?:\S+ run -m )?(pytest|unittest)|(pytest)|(cargo|go) test(?!.* (?:-q|--quiet)\b))(?: |$)"
 )
 
 
@@ -71,6 +72,7 @@ class Run:
     runner: str
     cases: tuple[Case, ...]
     completed: Completed
+    is_whole: bool = True
 
 
 def runner_of(command: Command) -> str:
@@ -98,6 +100,8 @@ def run_tests(
     runner, argv = runner_of(command), list(command.argv)
     if reporter := REPORTERS.get(runner):
         options = [option for option in reporter.options if option != "--no-fail-fast" or option not in argv]
+        if runner == "django" and not argv[-1].endswith(("test", ".py")):
+            options.append("--parallel=1")  # A few tests are done before its workers would have started.
         at = argv.index(reporter.after) + 1 if reporter.after in argv else len(argv)
         argv[at:at] = [*options, *(reporter.bail if until else ())]
     report = sandbox.reports / posixpath.basename(_REPORT)
@@ -109,14 +113,17 @@ def run_tests(
     if reporter is None:
         whole = Case("", (), "failed" if completed.status else "passed", output)
         return Run(command, runner, () if completed.stopped else (whole,), completed)
+    has_file = _REPORT in "".join(reporter.options)
+    if completed.is_abridged and not has_file:
+        completed = dataclasses.replace(completed, stopped=completed.stopped or "it printed too much to be read")
     try:
-        text = read_disk(str(report)).decode(errors="replace") if _REPORT in "".join(reporter.options) else output
+        text = read_disk(str(report)).decode(errors="replace") if has_file else output
     except Unreadable:
         text = ""
     cases = list(reporter.read(text))
     found_none = runner == "pytest" and completed.status == 5
     is_unexplained = completed.status and not found_none and all(case.outcome != "failed" for case in cases)
-    was_interrupted = runner == "pytest" and completed.status in (2, 3)
-    if not completed.stopped and (is_unexplained or was_interrupted or not re.search(reporter.end, text)):
+    is_whole = bool(re.search(reporter.end, text)) and not (runner == "pytest" and completed.status in (2, 3))
+    if not completed.stopped and (is_unexplained or not is_whole):
         cases.append(Case("", (), "failed", output or "it ended without a report"))
-    return Run(command, runner, tuple(cases), completed)
+    return Run(command, runner, tuple(cases), completed, is_whole)

@@ -61,6 +61,7 @@ class Sandbox:
 
     `lent` are ignored folders of `root`, such as `.venv`. `caches` hold build products: a run that may not keep
     what it builds sees them through a layer in `scratch`, which the owner empties when the files change.
+    `shown` are further paths to read, which only the user may name.
     """
 
     root: Path
@@ -69,6 +70,7 @@ class Sandbox:
     scratch: Path
     lent: Sequence[str]
     isolated: bool
+    shown: Sequence[Path] = ()
 
     @property
     def reports(self) -> Path:
@@ -118,9 +120,9 @@ class Sandbox:
             return run_bounded(command, self.copy / cwd, environment, limits, job, until)
         program = self.root / cwd / argv[0] if "/" in argv[0] else Path(shutil.which(argv[0]) or "")
         mounts = self._mounts(environment, Path(os.path.normpath(program)), keep_builds)
-        # The shell reports a missing program by its usual status. The limit is half of the memory, in KiB.
+        # Half of the memory, in KiB, and files of 1 GiB, in blocks: pytest keeps what a test prints in a file.
         memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 11
-        start = ["/bin/sh", "-c", f'ulimit -d {memory} 2>/dev/null; exec "$@"', "needle"]
+        start = ["/bin/sh", "-c", f'{{ ulimit -d {memory}; ulimit -f {1 << 21}; }} 2>/dev/null; exec "$@"', "needle"]
         bwrap = [shutil.which("bwrap") or "bwrap", *_ISOLATION, *mounts, "--chdir", str(self.root / cwd)]
         return run_bounded([*bwrap, *start, *command], self.scratch, environment, limits, job, until)
 
@@ -129,7 +131,8 @@ class Sandbox:
         mounts: list[object] = ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", "/var/tmp"]
         for name in sorted(environment.keys() & {"CARGO_HOME", "RUSTUP_HOME"}):
             mounts += ["--tmpfs", environment[name]]  # They make locks and folders beside what they read.
-        for path in visible_paths(environment, [program, *(self.root / path / "bin/python" for path in lent)]):
+        programs = [program, *self.shown, *(self.root / path / "bin/python" for path in lent)]
+        for path in visible_paths(environment, programs, self.shown):
             if not path.is_relative_to(self.root):
                 mounts += ["--ro-bind", path, path]
         mounts += ["--bind", self.copy, self.root]
