@@ -236,3 +236,10 @@ def test_a_configured_command_that_starts_a_known_runner_is_read_by_test(project
     made = make(project, "pytest")
     made.write("needle.toml", 'test_command = ".venv/bin/python -m pytest -q"')
     expect(verify(made, ("calc/sums.py", "a + b", "b + a")), "verified", "Failing without the patch too: 1")
+
+
+def test_a_suite_that_breaks_off_on_the_base_too_verifies_nothing(project):
+    made = make(project, "unittest")
+    made.write("needle.toml", 'exclude = ["nothing"]')
+    made.write("tests/test_the_end.py", "import os, unittest\nclass T(unittest.TestCase):\n def test(_): os._exit(0)")
+    expect(verify(made, ("calc/sums.py", "a + b", "b + a")), "inconclusive", "with or without the patch")

@@ -72,10 +72,8 @@ class _Edit:
 
     def rows(self) -> list[int]:
         """The rows of the new side that hold its edits to code, or failing those its edits to tests."""
-        rows = set()
-        for stretch in [
-            stretch for stretch in self._stretches if stretch not in self.test_stretches
-        ] or self._stretches:
+        rows, in_tests = set(), set(self.test_stretches)
+        for stretch in [stretch for stretch in self._stretches if stretch not in in_tests] or self._stretches:
             rows |= {row for row in stretch.new if self._new[row].strip()}
             if not stretch.new and self._old[stretch.old.start][:1] in b" \t":
                 rows.add(stretch.new.start - 1)
