@@ -50,7 +50,7 @@ def ruby(layout: Layout, target: Target) -> Launch:
         program = (*bundle, "rspec")
         # RSpec puts no space before a group that is named for a method.
         title = " ?".join(re.escape(title).replace("\\ ", " ") for title in (*target.scope, target.name or ""))
-        return Launch("rspec", cwd, program, program, file, target.name and title)
+        return Launch("rspec", cwd, program, program, file, target.name and title + ".*" * target.is_group)
     test = target.name and re.escape(target.name).replace("\\ ", "[ _]")
     return Launch("minitest", cwd, (*bundle, "ruby", "-Ilib", "-Itest", file), (*bundle, "rake", "test"), test=test)
 
