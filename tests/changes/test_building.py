@@ -82,6 +82,14 @@ def test_a_killed_build_resumes_and_a_limit_keeps_the_best(empty, scripted):
     assert json.loads(empty.cli(*BUILD).stdout)["iterations"] == 2
 
 
+def test_the_spec_and_the_runner_may_lie_outside_an_empty_repository(empty, scripted, tmp_path):
+    for name in ("SPEC.md", "check.sh"):
+        (empty.root / name).rename(tmp_path / name)
+    scripted(attempt("$1 * 2"))
+    done = empty.cli("build", "--spec", "../SPEC.md", "--test", f"sh {tmp_path}/check.sh 2>/dev/null")
+    assert done.stdout.startswith("Reached: 4/4 passed") and "needle change show" in done.stdout
+
+
 def test_bad_usage_gets_one_line(project, scripted):
     made = project(SPEC)
     assert "no model is configured" in made.cli(*BUILD).stderr

@@ -90,6 +90,19 @@ def test_tools_follow_a_failed_choice_and_a_lie_may_be_mended_once(shop, scripte
     assert "rejected" in answer.resolution.reason
 
 
+def test_a_model_finds_a_test_beyond_the_reach_of_syntax_and_each_hop_is_checked(project, scripted):
+    steps = "".join(f"def step{n}():\n    return step{n - 1}()\n" for n in range(1, 7))
+    made = project(f"//- deep.py\ndef step0():\n    return 1\n{steps}")
+    made.write("tests/test_all.py", "from deep import step6\ndef test_all():\n    assert step6()\n")
+    hops = [*(f"deep.py:step{n}" for n in range(7)), "tests/test_all.py:test_all"]
+    scripted(call("submit_done", places=hops[-1:]), call("submit_done", places=hops))
+    (test,) = made.tests("step0").evidence
+    assert (test.basis, test.test.argv[-1]) == ("model", "tests/test_all.py::test_all")
+    assert made.repository.status().usage.spent.requests == 2
+    made.edit("deep.py", "return step4()", "return 4")
+    assert not made.tests("step0").evidence
+
+
 @pytest.mark.parametrize("tools", [True, False])
 def test_calls_in_text_are_recovered_and_broken_ones_are_never_sent_back(shop, scripted, tools):
     xml = "<function=read>\n<parameter=file_path>\nshop/cart.py\n</parameter>\n</function>"

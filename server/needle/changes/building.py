@@ -1,9 +1,15 @@
 """The task in which a model writes a program from a spec, until enough tests pass. It runs in a model worker."""
 
+import os
+import re
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
 from needle.changes.checkout import Checkout, checkout
 from needle.changes.logbook import Logbook
 from needle.changes.paths import read_content
-from needle.changes.score import protection, score_of
+from needle.changes.score import WORD, protection, score_of
 from needle.changes.trust import grant_of
 from needle.changes.workshop import Files, Workshop, outcome_of, workshop
 from needle.domain.build import BuildRequest, Milestone, Score, Standing
@@ -36,7 +42,21 @@ def build(task: Task, session: Session, request: BuildRequest) -> None:
         workshop(task, session, request.intent, protection(request, task.mirror.stamps)) as shop,
         checkout(root, task.job, isolated=isolated) as scoring,
     ):
+        # The user's own command may name a runner or an interpreter outside the repository.
+        words = (Path(os.path.normpath(root / os.path.expanduser(it))) for it in re.findall(WORD, request.test))
+        shown = [path for path in words if os.path.exists(path) and not _is_unfit(path, root)]
+        scoring.sandbox = replace(scoring.sandbox, shown=shown)
         _Builder(task, session, request, shop, scoring).run()
+
+
+def _is_unfit(path: Path, root: Path) -> bool:
+    """Whether it is in the repository, or is no runner but a folder as wide as the home, or a device."""
+    wide = (root, Path.home(), Path(tempfile.gettempdir()))
+    return (
+        path.is_relative_to(root)
+        or path.parts[1:2] in (("dev",), ("proc",))
+        or any(it.is_relative_to(path) for it in wide)
+    )
 
 
 class _Builder:

@@ -8,6 +8,8 @@ from needle.domain.build import BuildRequest, Score
 from needle.runners.process import Completed
 from needle.syntax.origin import Origin, origin
 
+WORD = r"""[^\s'"=<>();&|]+"""
+
 _N = r"(?<![\d.])(\d{1,9})"
 _FRACTION = rf"{_N} ?(?:/|of|out of) ?{_N}(?: \w+){{0,2}} pass|pass(?:ed|ing)?:? +{_N} ?(?:/|of|out of) ?{_N}"
 _SUMMARY = rf"{_N}(?: tests?)? (?:%s)\b(?! ?[:=] *\d)|^[#\u2139] %s {_N}$|\b(?:%s) ?[:=] *{_N}"
@@ -73,7 +75,7 @@ def protection(request: BuildRequest, paths: Collection[str]) -> Callable[[str],
     }
     folder = ""
     for command in re.split(r"[;&|\n]+", request.test):
-        words = re.findall(r"[^\s'\"=<>()]+", command)
+        words = re.findall(WORD, command)
         if len(words) == 2 and words[0] == "cd":
             folder = posixpath.join(folder, words[1])
         files = [path for word in words if (path := posixpath.normpath(posixpath.join(folder, word))) in paths]

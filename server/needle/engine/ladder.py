@@ -13,6 +13,7 @@ from needle.domain.usage import Attempt, Run, Spending, Usage
 from needle.engine.accounts import Accountant
 from needle.engine.crew import Crew
 from needle.settings.user import Budget, Duty, ModelSettings, read_user
+from needle.source.files import digest
 from needle.source.tree import Tree
 from needle.workers.pool import WorkerFailed
 
@@ -68,19 +69,20 @@ class Ladder:
     ) -> Climb:
         """`call` is a `module:function` and its arguments. A need does not wait for a free model worker."""
         settings, climb = read_user(), Climb()
-        if not (models := [model for model in settings.ladder(duty) if model.identity not in skip]):
+        budget: Budget = getattr(settings.limits, limit)
+        if not (models := {key: it for it in settings.ladder(duty) if (key := _key(it, budget)) not in skip}):
             return climb
         with self._crew.seat(settings.limits.model_workers, job, wait=limit != "need") as seated:
             if not seated:
                 climb.pass_over(f"the bound of {settings.limits.model_workers} model workers is reached")
                 return climb
-            for model in models:
-                if rest := self._crew.rest_left(model.identity):
+            for key, model in models.items():
+                if rest := self._crew.rest_left(key):
                     climb.pass_over(f"{model.model} failed lately, and rests for {math.ceil(rest)} s more")
                     continue
                 run = Run(id=os.urandom(6).hex(), role=duty, title=title[:200], model=model.model, started=time.time())
-                attempt, usage = self._try(run, model, getattr(settings.limits, limit), call, job)
-                self._crew.note(model.identity, failed=attempt.state == "failed")
+                attempt, usage = self._try(run, model, budget, call, job)
+                self._crew.note(key, failed=attempt.state == "failed")
                 climb.runs += 1
                 climb.usage += usage
                 climb.result = climb.result if attempt.result is None else attempt.result
@@ -88,8 +90,8 @@ class Ladder:
                     climb.done = True
                     break
                 if attempt.state == "gave_up":
-                    climb.declined[model.identity] = f"{model.model}: {attempt.reason}"
-                    climb.reasons.append(climb.declined[model.identity])
+                    climb.declined[key] = f"{model.model}: {attempt.reason}"
+                    climb.reasons.append(climb.declined[key])
                 else:
                     climb.pass_over(f"{model.model}: {attempt.reason}")
         return climb
@@ -121,3 +123,9 @@ class Ladder:
                 run.replace(state=attempt.state, reason=attempt.reason and printable(attempt.reason))
             )
         return attempt, run.usage
+
+
+def _key(model: ModelSettings, budget: Budget) -> str:
+    """Differs wherever the model might answer differently."""
+    facts = model.model_dump_json(exclude={"roles", "input_price", "output_price"})
+    return digest(f"{facts} {budget.turns} {budget.tokens}".encode())

@@ -1,6 +1,5 @@
 """The user's own `config.toml`: the only source of models, keys and their limits."""
 
-import hashlib
 from enum import StrEnum
 from typing import Any, Literal
 from urllib.parse import urlsplit
@@ -62,9 +61,7 @@ class ModelSettings(_Table):
 
     @property
     def identity(self) -> str:
-        """Differs where the model might answer differently. It is stored, so it does not spell out the URL."""
-        facts = self.provider, self.model, self.base_url, self.context_tokens, self.output_tokens
-        return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+        return f"{self.provider} {self.model}"
 
 
 class Budget(_Table):

@@ -3,11 +3,13 @@
 from needle.domain.answer import Basis, Role, RunnableTest
 from needle.domain.need import Obligation, Subject, SubjectKind
 from needle.domain.proof import Claim, Consultation, Dependencies, Finding, Outcome, Quote
+from needle.proof.quotes import find
 from needle.proof.validator import requote, validate
 from needle.proof.view import View
 from needle.runners.commands import command
 from needle.runners.layout import Layout
 from needle.runners.naming import target_of
+from needle.syntax.facts import Definition
 from needle.workers.process import Task
 from needle.workers.syntax.propose import propose
 
@@ -30,12 +32,16 @@ def adopt(
         return _derived(view, claims[0], obligation), view.dependencies()
     chosen = {(claim.quote.path, claim.quote.anchor) for claim in claims}
     leads = tuple(lead for lead in own.leads if (lead.quote.path, lead.quote.anchor) not in chosen)
-    return Finding(outcome=Outcome.FOUND, claims=tuple(claims), leads=leads), view.dependencies()
+    # The hops to a test stay as leads, so that the proof ends when one of them changes.
+    hops = [claim for claim in claims if obligation is Obligation.TESTS and claim.role is not Role.TEST]
+    evidence = tuple(claim for claim in claims if claim not in hops)
+    return Finding(outcome=Outcome.FOUND, claims=evidence, leads=(*hops, *leads)), view.dependencies()
 
 
 def _runnable(view: View, quote: Quote) -> RunnableTest | None:
     outline = view.outline(quote.path)
-    test = next(each for each in outline.definitions if each.anchor == quote.anchor)
+    if not isinstance(test := find(outline, quote), Definition):
+        return None
     found = (target := target_of(outline, test)) and command(Layout(view), target)
     return RunnableTest(name=test.name, argv=found.argv, cwd=found.cwd) if found else None
 
