@@ -84,6 +84,14 @@ def test_dynamic_loading_makes_it_the_whole_suite(shop):
     expect(verify(shop, ("shop/cart.py", "len(prices)", "0")), "rejected", "test_any")
 
 
+def test_a_test_file_with_an_unusual_name_is_not_left_out(shop):
+    shop.write("pytest.ini", "[pytest]\npython_files = *.py\n")
+    shop.write(
+        "tests/utils.py", "from shop import cart\ndef test_odd():\n    assert vars(cart)['cou' 'nt']([1]) == 1\n"
+    )
+    expect(verify(shop, ("shop/cart.py", "len(prices)", "0")), "rejected", "test_odd")
+
+
 def test_data_is_reached_by_the_whole_suite(shop):
     assert expect(verify(shop, ("shop/rates.json", "2", "3")), "rejected")[TAX] == ("passed", "failed")
     assert len(expect(verify(shop, ("shop/rates.json", "2", " 2")), "verified")) == 3

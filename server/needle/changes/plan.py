@@ -10,7 +10,8 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from needle.changes.reach import Reach, holds_tests
+from needle.changes.edited import holds_tests
+from needle.changes.reach import Reach
 from needle.domain.change import FileChange
 from needle.runners.commands import Command, commands, suite
 from needle.runners.layout import Layout, Target, inside
@@ -75,10 +76,11 @@ class Plan:
         return commands(self._layout, [target for target in wanted if self._is_there(target.path, patched)])
 
     def second_wave(self, reach: Reach, *, patched: bool) -> list[Command]:
-        if reach.tests is None or self._layout.manifest(PROJECT_FILE).options:
+        """A helper among the dependents may hold tests after all, or be loaded by the runner's configuration."""
+        if reach.tests is None or not all(map(holds_tests, reach.tests)) or self._layout.manifest(PROJECT_FILE).options:
             return [] if reach.tests == [] and not reach.tripwires else self.suite
         done = {target.path for target in reach.focused if target.name is None}
-        rest = [Target(path) for path in reach.tests if path not in done and holds_tests(path)]
+        rest = [Target(path) for path in reach.tests if path not in done]
         return self.commands(rest, patched=patched)
 
     def find(self, name: str, cwd: str, seen_root: Path) -> str | None:

@@ -34,6 +34,7 @@ class Reporter:
     dry: tuple[str, ...] = ()
 
 
+_JEST = (f"--outputFile={_REPORT}", "--passWithNoTests", "--bail=0")
 _RAN = r"(?m)^Ran \d+ tests? in "
 _NO_TEST = ("-k", "no-test-has-this-name")
 _PYTEST = ("-ojunit_family=xunit1", "--tb=short", "--show-capture=no", "--maxfail=0", "--continue-on-collection-errors")
@@ -51,8 +52,8 @@ REPORTERS = {
         results.cargo, ("--no-fail-fast",), "test result: ", after="test", compiles=True, dry=("--no-run",)
     ),
     "go": Reporter(results.go, ("-json", "-count=1"), "", after="test", compiles=True, dry=("-run", "^$")),
-    "jest": Reporter(results.jest, ("--json", f"--outputFile={_REPORT}"), "testResults"),
-    "vitest": Reporter(results.jest, ("--reporter=dot", "--reporter=json", f"--outputFile={_REPORT}"), "testResults"),
+    "jest": Reporter(results.jest, ("--json", *_JEST), "testResults"),
+    "vitest": Reporter(results.jest, ("--reporter=dot", "--reporter=json", *_JEST), "testResults"),
     "mocha": Reporter(results.mocha, ("--reporter", "json-stream", "--no-bail"), r'\["end",'),
     "node:test": Reporter(results.tap, ("--test-reporter=tap",), "(?m)^# duration_ms ", after="--test"),
 }
