@@ -73,6 +73,12 @@ def test_a_task_becomes_a_verified_patch_and_the_tree_is_untouched(trusted, scri
     assert trusted.git("status", "--porcelain") == ""
 
 
+def test_the_command_line_takes_a_task(calc, scripted):
+    scripted([READ, GOOD], DONE)
+    done = calc.cli("change", "prepare", "--task", "Swap the operands")
+    assert done.returncode == 0 and "calc.py" in done.stdout, done.stderr
+
+
 def test_an_edit_needs_a_read_a_unique_match_and_an_unchanged_file(trusted, scripted):
     trusted.write("calc.py", "def add(a, b):\r\n    return a + b\r\n")
     vague, touch = call("edit", path="calc.py", old="a", new="x"), call("bash", command=r"printf '#\r\n' >> calc.py")

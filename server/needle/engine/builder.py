@@ -22,7 +22,6 @@ def build(repository: Repository, request: BuildRequest, job: Job) -> BuildRepor
         raise Refused("a build runs this repository's tests: allow that with `needle trust`")
     if grant == "sandboxed" and (fault := sandbox_fault()):
         raise Refused(fault)
-    repository.tree.refresh()
     with storing():
         book = Logbook(repository.root, request)
         try:

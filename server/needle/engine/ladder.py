@@ -108,6 +108,7 @@ class Ladder:
 
         inner, attempt = Job(follow), Attempt("cancelled")
         job.report(f"Asking {model.model}")
+        self._tree.refresh()
         self._accountant.update(run)
         try:
             with job.stopping(inner.cancel):

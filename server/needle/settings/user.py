@@ -88,6 +88,13 @@ class UserSettings(_Table):
     models: tuple[ModelSettings, ...] = ()
     limits: Limits = Limits()
 
+    @field_validator("models", mode="before")
+    @classmethod
+    def _check_list(cls, given: object) -> object:
+        if not isinstance(given, list):
+            raise ValueError("start each model with [[models]], in double brackets")
+        return given
+
     def ladder(self, duty: Duty) -> tuple[ModelSettings, ...]:
         return tuple(model for model in self.models if duty in model.roles)
 
