@@ -174,3 +174,27 @@ def test_any_subject_gets_an_honest_outcome(pieces, kind):
     assume(name.strip())
     for obligation in (Obligation.LOCATION, Obligation.FLOW):
         assert find(PYTHON, name, kind, obligation=obligation).outcome is not Outcome.REJECTED
+
+
+@pytest.mark.parametrize("folder", ["", "tests/", "vendor/", "examples/", "docs/", "dist/"])
+@pytest.mark.parametrize(
+    ("file", "text", "name"),
+    [
+        ("a.py", "def run():\n    flush_all()\n", "flush_all"),
+        ("a.py", "def flush_all(:\ndef other(): pass\n", "flush_all"),
+        ("a.py", '"""Usage: tool --dry-run"""\n', "--dry-run"),
+        ("a.js", "run('tool --dry-run=1')", "--dry-run"),
+        ("history.sh", "flush_all", "flush_all"),
+    ],
+)
+def test_what_code_spells_out_is_never_absent(folder, file, text, name):
+    assert find({folder + file: text}, name).outcome in (Outcome.UNDECIDED, Outcome.FOUND)
+
+
+def test_comments_prose_and_longer_options_leave_it_absent():
+    files = {"a.py": '"""flush_all"""\n# flush_all\nadd("--dry-run")\n', "README": "flush_all --dry"}
+    assert find(files, "flush_all").outcome is find(files, "--dry").outcome is Outcome.ABSENT
+
+
+def test_an_option_in_a_folder_that_looks_like_tests_is_found():
+    assert find({"t/cli.py": 'parser.add_argument("--fast")'}, "--fast").target == "--fast in t/cli.py"

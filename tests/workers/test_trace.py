@@ -10,6 +10,23 @@ from tests.project import parse_fixture
 from tests.views import find, focus_lines
 
 FLOWS = {
+    "--keep": """
+        //- a.py
+        class Policy:
+            folder: str
+            count: int
+        def main(parser, args):
+            parser.add_argument("--keep") @1
+            atexit.register(sweep, "tmp", args.keep) @+
+        def sweep(folder, kept):
+            print(folder) @-
+            prune(Policy(folder, kept)) @+
+        def prune(policy):
+            if policy.folder: @-
+                pass
+            if policy.count: @+
+                pass
+    """,
     "--tries": """
         //- cli.py
         from net import Client

@@ -8,10 +8,10 @@ from needle.domain.need import Obligation, Subject, SubjectKind
 from needle.domain.proof import Claim, Finding, Outcome, Quote, Words
 from needle.proof.proposal import Pick, Proposal
 from needle.proof.quotes import Line, Place, find, quote
-from needle.proof.view import View, presence
+from needle.proof.view import View, presence, query
 from needle.source.files import Unreadable
 from needle.syntax.facts import Definition, Kind, Mention, Use
-from needle.syntax.names import fold, segments, sought, spellings
+from needle.syntax.names import fold, segments, sought, spellings, whole_word
 from needle.syntax.origin import Origin
 from needle.syntax.outline import Outline
 
@@ -74,12 +74,25 @@ def requote(view: View, old: Quote) -> Quote | None:
 
 
 def _doubt(view: View, subject: Subject) -> str | None:
-    """Why the subject may be there after all."""
+    """Why the subject may be there after all. No guess at a file's origin can hide its exact spelling."""
     if subject.kind is not SubjectKind.FILE:
         words = Words(spellings=sought(subject.name, subject.is_setting))
         if foreign := view.search(presence, "", (Origin.FOREIGN,), words):
             return f"{foreign[0]} has that word, and Needle has no grammar for it"
+        written = subject.name.partition("=")[0] or subject.name
+        for path in view.search(presence, "", tuple(Origin), Words(spellings=(written,))):
+            if f"{path}/".startswith(f"{subject.path or path}/") and view.read(spelling_in_code, written, path):
+                return f"{path} has it in its code"
     return f"{min(view.unread)} could not be read" if view.unread else None
+
+
+@query
+def spelling_in_code(outline: Outline, word: str) -> list[bool]:
+    """An option counts wherever it is, since some parsers are built from a usage text."""
+    if word.startswith("-") and outline.language:
+        return [True] if re.search(rb"(?<![\w-])%b(?![\w-])" % re.escape(word.encode()), outline.data) else []
+    found = whole_word(word).finditer(outline.data)
+    return [] if all(outline.is_prose(*match.span()) for match in found) else [True]
 
 
 class _Checker:
@@ -174,10 +187,10 @@ def _follows(pick: Pick, here: _Checked, after: Pick, before: _Checked) -> bool:
         return True
     if before.around and (pick.name in (before.around.name, before.around.owner) or here.refers_to(before.around.name)):
         return True
-    if here.around and any(map(before.refers_to, (here.around.name, *here.around.scope[-1:]))):
+    mine, theirs = (each.place if isinstance(each.place, Definition) else each.around for each in (here, before))
+    if mine and any(map(before.refers_to, (mine.name, *mine.scope[-1:]))):
         return True
     # Members of one class or suite share its state, as a test does with its set-up.
-    mine, theirs = (each.place if isinstance(each.place, Definition) else each.around for each in (here, before))
     if not (mine and theirs and mine.path == theirs.path):
         return False
     shared = theirs.scope if theirs.is_callable else (*theirs.scope, theirs.name)

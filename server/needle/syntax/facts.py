@@ -93,7 +93,8 @@ class Into(StrEnum):
 class Sink:
     """Where a value goes. An argument names its callee, and is number `index` of `count` or has a `keyword`.
 
-    `label` is a string that an earlier argument gives, as in `set("key", value)`.
+    `label` is a string that an earlier argument gives, as in `set("key", value)`. `first` is the first
+    argument, if that is a mere name, as in `partial(function, value)`.
     """
 
     into: Into
@@ -103,6 +104,7 @@ class Sink:
     count: int = 0
     keyword: str = ""
     label: str = ""
+    first: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -95,6 +95,12 @@ class MentionReader:
             guarded=reading.guarded,
         )
 
+    def is_prose(self, start: int, end: int) -> bool:
+        """Whether the bytes are in a comment or a docstring."""
+        chain = self._chain(start, end)
+        strings = (index for index, node in enumerate(chain[:3]) if node.type in shapes.STRINGS)
+        return any("comment" in node.type for node in chain) or any(self._is_docstring(chain[at:]) for at in strings)
+
     def parameters(self, definition: Definition) -> list[Mention]:
         """Those of the first list after the definition's name."""
         opening = self._data.find(b"(", definition.at, definition.end)
@@ -212,7 +218,8 @@ class MentionReader:
             keyword = reading.keyword if node.type in shapes.PAIRS else ""
             if keyword:
                 reading.sinks.pop()
-            reading.sinks.append(Sink(Into.ARGUMENT, callee[3], receiver, index, len(siblings), keyword, label))
+            first = text_of(siblings[0], self._data) if index and siblings[0].type == "identifier" else ""
+            reading.sinks.append(Sink(Into.ARGUMENT, callee[3], receiver, index, len(siblings), keyword, label, first))
         reading.keyword = ""
 
 

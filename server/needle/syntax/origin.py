@@ -20,12 +20,12 @@ STUBS = (".pyi", ".d.ts", ".d.cts", ".d.mts")
 _PROSE_FILE = re.compile(
     r"\.(md|mdx|markdown|rst|txt|adoc|rdoc|tex|pot?|mo|[1-9]|man|prebuilt|log|lock|sum|map|snap|csv|tsv|svg|png|jpe?g"
     r"|gif|ico|pdf|woff2?|ttf|zip|gz|jar|patch|diff)$|-lock\.\w+$"
-    r"|^(readme|licen[cs]e|copying|authors|change(s|log)|news|history|notice)\b",
+    r"|(^|/)(readme|licen[cs]e|copying|authors|change(s|log)|news|history|notice)(-\w+)*$",
     re.IGNORECASE,
 )
 _DOCS_FOLDER = re.compile(r"(^|/)(docs?|documentation|man|website)/")
 _COPIED_FOLDER = re.compile(r"(^|/)(_?vendor(ed)?|third[_-]?party|3rdparty|node_modules)/|^(deps|external|extern)/")
-_TEST_FOLDER = re.compile(r"(^|/)(__tests__|testdata|[\w.]+\.(Unit|Integration)?Tests?)/|(^|/)src/\w*[tT]est/")
+_TEST_FOLDER = re.compile(r"(^|/)(__tests__|testdata|[\w.]+\.(Unit|Integration)?Tests?)/|(^|/)src/(test|[a-z]+Test)/")
 _LIKELY_TEST_FOLDER = re.compile(r"(^|/)(tests|e2e|(unit|integration)[_-]?tests?)/|^(test|testing|specs?|t)/")
 _NESTED_TEST_FOLDER = re.compile(r"/(test|specs?)/")
 _TEST_FILE = re.compile(
@@ -52,13 +52,17 @@ def origin(path: str) -> Origin:
     language = language_of(name)
     folder = _folder_origin(path.removesuffix(name), language.family if language else "")
     if language is None:
-        is_prose = folder is Origin.PROSE or (_PROSE_FILE.search(name) and name != "CMakeLists.txt")
-        return Origin.PROSE if is_prose else Origin.FOREIGN
+        return Origin.PROSE if is_prose_file(name) else folder
     if folder is Origin.FOREIGN:
         return Origin.SIDE
     if _TEST_FILE.search(name):
         return Origin.TEST
     return Origin.SIDE if folder is Origin.SOURCE and _SIDE_FILE.search(name) else folder
+
+
+def is_prose_file(path: str) -> bool:
+    """Whether its own name says so, whatever folder it is in."""
+    return bool(_PROSE_FILE.search(path)) and not path.endswith("CMakeLists.txt")
 
 
 @functools.lru_cache(maxsize=1 << 16)

@@ -17,6 +17,7 @@ from needle.syntax.grammar import Parse, compiled_query, parse
 from needle.syntax.languages import Language, language_of
 from needle.syntax.mentions import MentionReader
 from needle.syntax.names import SELF, whole_word
+from needle.syntax.origin import is_prose_file
 from needle.syntax.structure import Structure, build
 
 # Wraps native parser calls on the file with this path; the pool ends a worker that hangs inside.
@@ -146,6 +147,10 @@ class Outline:
 
     def has_mention(self, word: str, start: int, end: int) -> bool:
         return any(self.mention_at(*match.span()) for match in whole_word(word).finditer(self.data, start, end))
+
+    def is_prose(self, start: int, end: int) -> bool:
+        """Whether the bytes are known to be in a comment or a docstring."""
+        return self._reader.is_prose(start, end) if self.language else is_prose_file(self.path)
 
     def mention_at(self, start: int, end: int) -> Mention | None:
         return self._reader.read(start, end) if self.language else None

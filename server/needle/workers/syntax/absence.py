@@ -7,13 +7,12 @@ from rapidfuzz import fuzz, process
 from needle.domain.need import Subject
 from needle.domain.proof import Outcome, Words
 from needle.proof.view import View, presence, query
-from needle.syntax.facts import Definition, Kind, Mention, Use
+from needle.syntax.facts import Definition, Kind, Mention
 from needle.syntax.names import parts, segments, sought
 from needle.syntax.origin import Origin
 from needle.syntax.outline import Outline
 from needle.workers.syntax import queries
-from needle.workers.syntax.located import Located
-from needle.workers.syntax.namesakes import family
+from needle.workers.syntax.located import Located, is_under
 from needle.workers.syntax.queries import SOURCE
 
 _MAX_FILES = 40
@@ -35,29 +34,19 @@ def not_found(view: View, subject: Subject) -> Located:
 
 
 def _doubts(view: View, subject: Subject, words: tuple[str, ...]) -> list[Mention | Definition]:
-    if subject.path:
-        return []
     qualifiers = [] if subject.is_setting else segments(subject.name)[:-1]
-    among = (Origin.SOURCE, Origin.TEST, Origin.SIDE) if qualifiers else SOURCE
-    paths = queries.files_near(view, words, among, "")[:_MAX_FILES]
-    found = [each for path in paths for word in words for each in view.read(queries.mentions, word, path)]
+    paths = [path for path in queries.files_near(view, words, queries.CODE, "") if is_under(path, subject.path)]
+    found = [each for path in paths[:_MAX_FILES] for word in words for each in view.read(queries.mentions, word, path)]
     if subject.is_setting:
         return [each for each in found if each.is_exact or subject.name in (each.literal or "").split()]
     found = [each for each in found if each.is_exact]
     if not qualifiers:
-        return [each for each in found if not _is_plain_use(each)]
+        return [*found]
     owner = qualifiers[-1]
     types = [each for each in view.search(queries.definitions, owner, SOURCE) if each.kind is Kind.CLASS]
     if not types or any(each.bases for each in types):
         return [*found]
     return [each for each in found if each.receiver == owner or (each.within and owner in each.within.scope)]
-
-
-def _is_plain_use(mention: Mention) -> bool:
-    """Any other mention may be what a macro, a table or a broken line defines."""
-    if mention.use is Use.CALL and family(mention.path) != "c":
-        return mention.within is not None and not re.search(r"\b(def|fn|func|function)\b", mention.text)
-    return mention.use is Use.IMPORT
 
 
 def _near(view: View, word: str) -> list[Definition | Mention]:

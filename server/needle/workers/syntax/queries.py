@@ -14,6 +14,7 @@ from needle.syntax.outline import Outline
 
 SOURCE = (Origin.SOURCE,)
 ELSEWHERE = (Origin.SIDE, Origin.TEST)
+CODE = SOURCE + ELSEWHERE
 
 _MAX_FILES = 20
 
@@ -48,6 +49,11 @@ def members(outline: Outline, qualified: str) -> list[Definition]:
     """The definitions of `Owner.name`, however deep in their owner."""
     owner, _, name = qualified.partition(".")
     return [each for each in definitions(outline, name) if owner in each.scope]
+
+
+@query
+def fields(outline: Outline, owner: str) -> list[Definition]:
+    return [each for each in outline.definitions if each.kind is Kind.FIELD and each.owner == owner]
 
 
 @query

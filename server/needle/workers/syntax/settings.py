@@ -16,13 +16,15 @@ from needle.workers.syntax.links import CONSTRUCTORS
 from needle.workers.syntax.located import Located, as_leads, is_under
 from needle.workers.syntax.queries import SOURCE
 
-_STRONG, _WEAK = 70, 26
+_STRONG, _FAIR, _WEAK = 70, 44, 26
 _MAX_FILES = 60
 
 _PARSING = re.compile(
     r"(?i)opt|arg|flag|long|short|switch|strn?cmp|param|^on$|^(bool|string|u?int|float|duration)|varp?$"
 )
-_DECLARING = re.compile(r"(?i)^(set|add|put|enable|disable|register|def|declare|bind)|default|option|setting|flag|ini$")
+_DECLARING = re.compile(
+    r"(?i)^(set|add|put|enable|disable|register|def|declare|bind)|^(?!get|has|is).*(default|option|setting|flag)"
+)
 _HOME = re.compile(r"(?i)conf|option|opts|setting|default|builder|param|pref|flag|args|dsl|cli\b|\bmain\.")
 _OPTION_MARK = re.compile(r"(?i)\b(arg|clap|structopt|argh|options?|parameter|command|flag)\b")
 _FLAG = r"--?[\w\[\]-]+(?:[ =]?(?:<[^>]*>|\[[^]]*\]|[A-Z_]+\b)|=\S*)*"
@@ -57,7 +59,7 @@ def _declarations(view: View, name: str, path: str | None) -> list[tuple[int, Me
         files = [each for each in queries.files_near(view, words.spellings, among, path or "") if is_under(each, path)]
         # Where the source only reads a key, its stub is what declares it.
         files = [each for each in files if not found or each.endswith(STUBS)]
-        floor = _WEAK if among == SOURCE else _STRONG
+        floor = _STRONG if found else _WEAK if among == SOURCE else _FAIR
         found += [pair for each in files[:_MAX_FILES] for pair in view.read(spelled, name, each) if pair[0] >= floor]
     return sorted(found, key=lambda pair: (-pair[0], pair[1].path.count("/"), len(pair[1].path)))
 

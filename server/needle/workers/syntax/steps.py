@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from needle.domain.answer import Basis
@@ -30,6 +30,7 @@ _DESCRIBING = re.compile(
     r"(new|with_name|long|short|(visible_)?alias|conflicts_with|overrides_with|requires)(_all|es)?$"
 )
 _COLLECTING = re.compile(r"(?i)(append|push|push_back|add|addall|extend|insert|update|put)$")
+_DEFERRING = re.compile(r"(partial|register|submit|spawn|bind|callback|call_soon|to_thread|nextTick|setImmediate)$")
 _COMPARING = re.compile(r"(?i)cmp|equal|option|match|with$|prefix")
 
 
@@ -103,7 +104,7 @@ def effects(view: View, parent: Hop, code: Sequence[Mention], factor: float) -> 
             weight *= 0.8
         hop = Hop(each, parent, weight, Basis.RESOLVED)
         yield hop
-        if factor > _SIDE_EFFECT or akin or each in bits or "(" not in each.text.partition("=")[2]:
+        if factor > _SIDE_EFFECT or akin or each in bits or not re.search(r"=.*\w\(", each.text):
             yield Step(Carrier.at(each, Reach.GLOBAL, each.name) if each in bits else _holder(view, each), hop, weight)
 
 
@@ -207,6 +208,8 @@ def _argument(view: View, hop: Hop, sink: Sink, weight: float) -> Iterator[Step]
             Carrier.at(mention, Reach.MEMBER, sink.receiver) if is_member else variable(view, mention, sink.receiver)
         )
         yield Step(holder, hop, weight * 0.8)
+    if sink.first and _DEFERRING.match(sink.name):
+        sink = replace(sink, name=sink.first, receiver="", index=sink.index - 1, count=sink.count - 1)
     found, basis = resolve(view, mention, sink.name, sink.receiver)
     options = [(each, view.read(queries.parameters, each.anchor, each.path)) for each in callables(view, found)[:6]]
     fitting = [pair for pair in options if len(pair[1]) == sink.count] or options
@@ -217,8 +220,11 @@ def _argument(view: View, hop: Hop, sink: Sink, weight: float) -> Iterator[Step]
     for parameter in taken:
         factor = (0.97 if is_akin(parameter.name, mention.name) else renamed) * (1.0 if len(taken) == 1 else 0.9)
         yield Step(Carrier.at(parameter, Reach.LOCAL, parameter.name), Hop(parameter, hop, 0, basis), weight * factor)
-    if sink.keyword and found and not taken:
-        yield Step(Carrier(Reach.MEMBER, (sink.keyword,), home=found[0].path, owner=sink.name), hop, weight * 0.9)
+    if found and not taken:
+        # A record with no constructor takes its fields in order.
+        fields = () if options else view.read(queries.fields, found[0].name, found[0].path)
+        for name in [sink.keyword] if sink.keyword else [each.name for each in fields[sink.index :][:1]]:
+            yield Step(Carrier(Reach.MEMBER, (name,), home=found[0].path, owner=sink.name), hop, weight * 0.95)
 
 
 def _takes(sink: Sink, index: int, parameter: Mention) -> bool:
