@@ -9,6 +9,10 @@ class Cancelled(Exception):
     """The caller no longer wants the result."""
 
 
+class WorkerFailed(Exception):
+    """A task gave no result; the message says why."""
+
+
 class Job:
     """Progress flows out of a job and cancellation flows in, from any thread."""
 

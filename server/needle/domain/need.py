@@ -1,5 +1,6 @@
 """A typed question about a repository."""
 
+import functools
 import posixpath
 import re
 from enum import StrEnum
@@ -98,20 +99,25 @@ class Need(Model):
     @property
     def musts(self) -> tuple[Obligation, ...]:
         """The obligations without which the need fails."""
-        kinds = {*_REQUIRED[self.route], *(want.kind for want in self.required or ())}
-        return tuple(obligation for obligation in Obligation if obligation in kinds)
+        return _joined(_REQUIRED[self.route], self.required or ())
 
     @property
     def wants(self) -> tuple[Obligation, ...]:
         """The required and the preferred obligations."""
-        preferred = [Obligation.TESTS] if self.preferred is None else [want.kind for want in self.preferred]
-        kinds = {*self.musts, *preferred}
-        return tuple(obligation for obligation in Obligation if obligation in kinds)
+        return _joined(self.musts, _PREFERRED if self.preferred is None else self.preferred)
 
     @property
     def lookups(self) -> tuple[Obligation, ...]:
         """The proofs behind the answer: where a setting takes effect is read off its flow."""
-        kinds = set(self.wants)
-        if self.subject.is_setting and Obligation.LOCATION in kinds:
-            kinds.add(Obligation.FLOW)
-        return tuple(obligation for obligation in Obligation if obligation in kinds)
+        wants = self.wants
+        return _joined(wants, _EFFECTS) if self.subject.is_setting and Obligation.LOCATION in wants else wants
+
+
+_PREFERRED = (Want.model_construct(kind=Obligation.TESTS),)
+_EFFECTS = (Want.model_construct(kind=Obligation.FLOW),)
+
+
+@functools.lru_cache(maxsize=64)
+def _joined(obligations: tuple[Obligation, ...], more: tuple[Want, ...]) -> tuple[Obligation, ...]:
+    kinds = {*obligations, *(want.kind for want in more)}
+    return tuple(obligation for obligation in Obligation if obligation in kinds)

@@ -1,5 +1,6 @@
 """Proofs on disk, shared by every Needle process. A store that fails is rebuilt or skipped."""
 
+import contextlib
 import functools
 import importlib.util
 import os
@@ -12,7 +13,6 @@ from typing import Any, TypeVar
 import diskcache
 from pydantic import ValidationError
 
-from needle.domain.model import Model
 from needle.domain.need import Obligation, Subject
 from needle.domain.proof import Proof
 from needle.settings.folders import cache_folder
@@ -43,12 +43,6 @@ class _PlainDisk(diskcache.Disk):  # type: ignore[misc]
         pass
 
 
-class _Versions(Model):
-    """The latest proofs for one key, newest first, so that an earlier branch hits again."""
-
-    proofs: tuple[Proof, ...]
-
-
 @functools.cache
 def code_version() -> str:
     """A digest of the code, the queries and the grammars that make proofs."""
@@ -75,7 +69,7 @@ class ProofStore:
         self._use(lambda cache: None, None)
         self._epoch_file = f"{self.folder}/{self._repository}.epoch"
 
-    def get(self, key: Key) -> tuple[Proof, ...]:
+    def get(self, key: Key) -> Iterator[Proof]:
         return self._read(self._name(key))
 
     def put(self, proof: Proof) -> None:
@@ -83,14 +77,14 @@ class ProofStore:
 
         def put(cache: Any) -> None:
             with cache.transact():
-                others = [other for other in _parse(cache.get(name)) if other.id != proof.id]
-                cache.set(name, _Versions(proofs=(proof, *others)[:VERSIONS_KEPT]).model_dump_json())
+                others = [line for line in _lines(cache.get(name)) if not line.startswith(f'{{"id":"{proof.id}"')]
+                cache.set(name, "\n".join([proof.model_dump_json(), *others][:VERSIONS_KEPT]))
 
         self._use(put, None)
 
     def all(self) -> Iterator[tuple[Proof, ...]]:
         """The versions under each key."""
-        return filter(None, map(self._read, self._names()))
+        return filter(None, (tuple(self._read(name)) for name in self._names()))
 
     def __len__(self) -> int:
         return len(self._names())
@@ -119,7 +113,7 @@ class ProofStore:
     def _names(self) -> list[str]:
         return self._use(lambda cache: [name for name in cache.iterkeys() if str(name).startswith(self._prefix)], [])
 
-    def _read(self, name: str) -> tuple[Proof, ...]:
+    def _read(self, name: str) -> Iterator[Proof]:
         return _parse(self._use(lambda cache: cache.get(name), None))
 
     def _use(self, action: Callable[[Any], T], otherwise: T) -> T:
@@ -142,8 +136,12 @@ class ProofStore:
             file.unlink(missing_ok=True)
 
 
-def _parse(row: object) -> tuple[Proof, ...]:
-    try:
-        return _Versions.model_validate_json(row).proofs if isinstance(row, str) else ()
-    except ValidationError:
-        return ()
+def _lines(row: object) -> list[str]:
+    """A row has the latest proofs for its key, a line each and newest first, so that an earlier branch hits again."""
+    return row.split("\n") if isinstance(row, str) else []
+
+
+def _parse(row: object) -> Iterator[Proof]:
+    for line in _lines(row):
+        with contextlib.suppress(ValidationError):
+            yield Proof.model_validate_json(line)

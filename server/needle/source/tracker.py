@@ -57,8 +57,9 @@ class Watch(Sweep):
         self._inode: tuple[int, ...] = ()
 
     def is_quiet(self) -> bool:
-        watching = self.name == Watch.name and self._listing is not None
-        return watching and self._watcher.is_quiet() and self._rules == _identities(self._rules)
+        if self.name != Watch.name or self._listing is None:
+            return False
+        return self._watcher.is_quiet() and self._rules == _identities(self._rules)
 
     def touched(self) -> set[str]:
         if self.name == Sweep.name:

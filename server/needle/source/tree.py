@@ -58,7 +58,8 @@ class Tree(Files):
     def refresh(self, quoted: Iterable[str] = ()) -> None:
         """See every write that has finished. Files in `quoted` are looked at even without an event."""
         with self.lock:
-            self._pending |= self.tracker.touched()
+            if not self.tracker.is_quiet():
+                self._pending |= self.tracker.touched()
             self._take_buffers()
             if self._wanted is None or PROJECT_FILE in self._pending:
                 self._pending.add(PROJECT_FILE)

@@ -1,123 +1,40 @@
 """Warm worker processes. Any one task can be ended without ending the rest."""
 
 import contextlib
-import os
-import pickle
-import queue
-import signal
-import subprocess
-import sys
 import threading
 import time
 from collections.abc import Iterator
-from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-from needle.domain.job import Job
-from needle.domain.model import UsageError
+from needle.domain.job import Job, WorkerFailed
 from needle.source.tree import Tree
+from needle.workers.handle import Died, Worker
+
+__all__ = ["Pool", "WorkerFailed"]
 
 DEADLINE_SECONDS = 120.0
 MAX_BAD_FILES = 8
 _TIDY_SECONDS = 8.0
-
-# -P keeps the folder that Needle was started in, which may be the repository, off the import path.
-_COMMAND = (sys.executable, "-P", "-c", "from needle.workers.process import serve; serve()")
-
-
-class WorkerFailed(Exception):
-    """A task gave no result; the message says why."""
-
-
-class _Died(WorkerFailed):
-    def __init__(self, parsing: str | None) -> None:
-        super().__init__("the worker process died")
-        self.parsing = parsing
-
-
-class _Worker:
-    def __init__(self) -> None:
-        self.busy = False
-        self.tidying = False
-        self.ended = False
-        self._marks: dict[Path, str] = {}
-        self._messages: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
-        self._process = subprocess.Popen(
-            _COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
-        )
-        threading.Thread(target=self._listen, args=(self._process.stdout,), daemon=True).start()
-
-    def run(self, tree: Tree, function: str, arguments: tuple[object, ...], job: Job, deadline: float) -> Any:
-        try:
-            with job.stopping(self.end):
-                self._send(tree, function, arguments)
-                kind, value = self._await(job, deadline)
-        except BaseException:
-            self.end()
-            raise
-        if kind == "result":
-            return value
-        raise {"died": _Died, "refused": UsageError, "failed": WorkerFailed}[kind](value)
-
-    def end(self) -> None:
-        """End the process and all that it started."""
-        if not self.ended:
-            self.ended = True
-            with contextlib.suppress(OSError):
-                if sys.platform == "win32":
-                    self._process.kill()
-                else:
-                    os.killpg(self._process.pid, signal.SIGKILL)
-
-    def _send(self, tree: Tree, function: str, arguments: tuple[object, ...]) -> None:
-        assert self._process.stdin
-        update = tree.update_from(self._marks.get(tree.root, ""))
-        self._marks[tree.root] = update.mark
-        with contextlib.suppress(OSError, ValueError):  # The listener reports the death.
-            self._process.stdin.write(pickle.dumps((function, arguments, update)))
-            self._process.stdin.flush()
-
-    def _await(self, job: Job, deadline: float) -> tuple[str, Any]:
-        while True:
-            try:
-                kind, value = self._messages.get(timeout=max(deadline - time.monotonic(), 0))
-            except queue.Empty:
-                raise WorkerFailed("the worker ran out of time") from None
-            if kind != "progress":
-                return kind, value
-            job.report(value)
-
-    def _listen(self, output: IO[bytes]) -> None:
-        parsing = None
-        with output, contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
-            while True:
-                kind, value = pickle.load(output)
-                if kind == "parsing":
-                    parsing = value
-                else:
-                    self._messages.put((kind, value))
-        self.end()
-        # A file is blamed only for its own timeout or crash, not for a kill from outside.
-        self._messages.put(("died", None if self._process.wait() in (-9, -15) else parsing))
-        assert self._process.stdin
-        with contextlib.suppress(OSError):
-            self._process.stdin.close()
+# About what it costs to start a worker.
+_PATIENCE_SECONDS = 0.3
+_RETIRE_SECONDS = 20.0
 
 
 class Pool:
-    """Starts workers as they are needed, and prefers the oldest, whose caches are warmest."""
+    """Prefers the oldest worker, whose caches are warmest. Others start when it stays busy, and end when idle."""
 
     def __init__(self, size: int = 2) -> None:
         self._size = size
-        self._workers: list[_Worker] = []
+        self._workers: list[Worker] = []
         self._freed = threading.Condition()
         self._waiting = 0
+        self._tidying = False
         self._closed = False
 
     def start(self) -> None:
         """Start the first worker ahead of its first task."""
         with self._freed:
-            self._workers = self._workers or [_Worker()]
+            self._workers = self._workers or [Worker()]
 
     def run(self, tree: Tree, function: str, *arguments: object, job: Job, seconds: float = DEADLINE_SECONDS) -> Any:
         """Call `module:function` with a `Task` over the tree as last refreshed, then the arguments.
@@ -130,7 +47,7 @@ class Pool:
             try:
                 with self._lease(job, deadline) as worker:
                     return worker.run(tree, function, arguments, job, deadline)
-            except _Died as death:
+            except Died as death:
                 if not _blame(tree, death):
                     if retried:
                         raise
@@ -141,15 +58,16 @@ class Pool:
         """Run a short background task on the first worker, once nobody else wants it."""
         with self._freed:
             self._freed.wait_for(lambda: self._closed or not (self._waiting or any(w.busy for w in self._workers[:1])))
-            worker = self._free_worker()
-            if worker is None or worker is not self._workers[0]:
+            worker = self._free_worker(eager=False)
+            if worker is None:
                 return True
-            worker.busy = worker.tidying = True
+            worker.busy = self._tidying = True
         try:
             return worker.run(tree, function, (), Job(), time.monotonic() + _TIDY_SECONDS)
-        except _Died as death:
+        except Died as death:
             return _blame(tree, death)
         finally:
+            self._tidying = False
             self._release(worker)
 
     def close(self) -> None:
@@ -160,11 +78,12 @@ class Pool:
             self._freed.notify_all()
 
     @contextlib.contextmanager
-    def _lease(self, job: Job, deadline: float) -> Iterator[_Worker]:
+    def _lease(self, job: Job, deadline: float) -> Iterator[Worker]:
+        patient_until = time.monotonic() + _PATIENCE_SECONDS
         with self._freed:
             self._waiting += 1
             try:
-                while (worker := self._free_worker()) is None:
+                while (worker := self._free_worker(eager=time.monotonic() > patient_until)) is None:
                     job.check()
                     if time.monotonic() > deadline:
                         raise WorkerFailed("no worker came free in time")
@@ -178,27 +97,37 @@ class Pool:
         finally:
             self._release(worker)
 
-    def _free_worker(self) -> _Worker | None:
+    def _free_worker(self, *, eager: bool) -> Worker | None:
         if self._closed:
             raise WorkerFailed("Needle is shutting down")
         self._workers = [worker for worker in self._workers if not worker.ended]
-        for worker in self._workers:
-            if worker.tidying:  # It is free sooner than another is warm.
-                return None
+        # The first is soon free of background work, sooner than another is warm.
+        for worker in self._workers if eager or not self._tidying else self._workers[:1]:
             if not worker.busy:
                 return worker
-        if len(self._workers) == self._size:
+        if len(self._workers) >= (self._size if eager else 1):
             return None
-        self._workers.append(_Worker())
+        self._workers.append(Worker())
         return self._workers[-1]
 
-    def _release(self, worker: _Worker) -> None:
+    def _release(self, worker: Worker) -> None:
         with self._freed:
-            worker.busy = worker.tidying = False
+            worker.busy = False
             self._freed.notify_all()
+            if worker.retirement:
+                worker.retirement.cancel()
+            if worker in self._workers[1:]:
+                worker.retirement = threading.Timer(_RETIRE_SECONDS, self._retire, (worker,))
+                worker.retirement.daemon = True
+                worker.retirement.start()
+
+    def _retire(self, worker: Worker) -> None:
+        with self._freed:
+            if not worker.busy and worker in self._workers[1:]:
+                worker.end()
 
 
-def _blame(tree: Tree, death: _Died) -> bool:
+def _blame(tree: Tree, death: Died) -> bool:
     if death.parsing:
         tree.skip(death.parsing, "the parser did not finish it")
     return bool(death.parsing)
