@@ -19,10 +19,12 @@ export interface Found {
   excerpt: Excerpt;
 }
 
+type Style = "step" | "lead";
+
 /** In the order in which a flow is read. */
 const ROLES: Record<Role, string> = {
-  primary: "target",
   producer: "debug-step-out",
+  primary: "target",
   precedence: "layers",
   carrier: "arrow-down",
   transformation: "arrow-swap",
@@ -68,29 +70,34 @@ export class AnswerView implements vscode.Disposable {
   }
 }
 
-function rows({ repository, answer }: Asked): Row[] {
+function rows({ repository, answer: { evidence, leads } }: Asked): Row[] {
   const order = Object.keys(ROLES);
-  const of = (obligation: string) =>
-    answer.evidence
-      .filter((excerpt) => excerpt.obligation === obligation)
-      .sort((a, b) => order.indexOf(a.role) - order.indexOf(b.role))
-      .map((excerpt) => row(repository, excerpt, false));
-  const leads = answer.leads.map((excerpt) => row(repository, excerpt, true));
+  const isTest = (excerpt: Excerpt) => excerpt.obligation === "focused_tests";
+  const list = (excerpts: Excerpt[], style?: Style) => excerpts.map((excerpt) => row(repository, excerpt, style));
+  const code = evidence.filter((excerpt) => !isTest(excerpt));
   return [
-    ...group("Implementation", of("implementation_location")),
-    ...group("Flow", of("runtime_flow")),
-    ...group("Focused tests", of("focused_tests")),
-    ...group("Leads", leads, { description: "unproven" }),
+    // The definition is a step of its flow.
+    ...(code.some((excerpt) => excerpt.obligation === "runtime_flow")
+      ? group(
+          "Flow",
+          list(
+            code.toSorted((a, b) => order.indexOf(a.role) - order.indexOf(b.role)),
+            "step",
+          ),
+        )
+      : group("Implementation", list(code))),
+    ...group("Focused tests", list(evidence.filter(isTest))),
+    ...group("Leads", list(leads, "lead"), { description: "unproven" }),
   ];
 }
 
-function row(repository: Repository, excerpt: Excerpt, isLead: boolean): Row<Found> {
-  const place = `${excerpt.path}:${excerpt.lines[0]}`;
-  const role = !isLead && excerpt.obligation === "runtime_flow" && excerpt.role;
+function row(repository: Repository, excerpt: Excerpt, style?: Style): Row<Found> {
+  const [place, isLead] = [`${excerpt.path}:${excerpt.lines[0]}`, style === "lead"];
+  const role = style === "step" && excerpt.role.replace("primary", "definition");
   const doubt = !isLead && excerpt.basis !== "resolved" && excerpt.basis.replace("_", " ");
   return {
     label: excerpt.test?.name ?? (excerpt.symbol || path.posix.basename(excerpt.path)),
-    description: joined(role, doubt, place),
+    description: joined(role, doubt, role ? path.posix.basename(place) : place),
     iconPath: isLead ? icon("question", "disabledForeground") : icon(ROLES[excerpt.role], "charts.blue"),
     tooltip: quoted(excerpt.text, path.extname(excerpt.path)).appendText(
       `${place}\n${isLead ? "A lead: nothing about it is proven." : BASES[excerpt.basis]}`,

@@ -122,7 +122,7 @@ async function askForPatch({ status }: Repository): Promise<Request | undefined>
   if (document?.languageId === "diff") {
     return { task: document.uri.path.split("/").at(-1) ?? "", diff: document.getText() };
   }
-  if (!status.roles?.includes("implementer")) {
+  if (!status.roles.includes("implementer")) {
     throw new Error("open a diff to prepare, or add a model to Needle's config.toml to have it write one");
   }
   const task = await askForTask();

@@ -42,12 +42,13 @@ export function proofCommands(server: Server): Commands {
 
 function row(server: Server, repository: Repository, proof: Proof): Row<Stored> {
   const [name, route] = OBLIGATIONS[proof.obligation];
+  const holding = proof.outcome === "found" ? icon("pass", "testing.iconPassed") : icon("circle-large-outline");
   return {
     id: `${repository.root} ${proof.id}`,
     label: proof.subject.name,
     description: joined(name, proof.outcome !== "found" && proof.outcome, !proof.fresh && "stale", proof.subject.path),
     tooltip: proof.reason ?? `Holds. Proven ${new Date(proof.created * 1000).toLocaleString()}.`,
-    iconPath: proof.fresh ? icon("pass", "testing.iconPassed") : icon("history", "list.warningForeground"),
+    iconPath: proof.fresh ? holding : icon("history", "list.warningForeground"),
     contextValue: "proof",
     target: { repository, need: { route, subject: proof.subject }, proofId: proof.id },
     children: async () => {

@@ -80,8 +80,8 @@ export interface Status {
   staleProofs: number;
   pendingChanges: number;
   last: { subject: Subject; kind: string; milliseconds: number } | null;
-  usage?: { spent: Usage; avoided: Usage; runs: Run[] };
-  roles?: string[];
+  usage: { spent: Usage; avoided: Usage; runs: Run[] };
+  roles: string[];
 }
 
 export interface ChangedFile {

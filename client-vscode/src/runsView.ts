@@ -43,8 +43,7 @@ function statusRows({ workersRunning, workerRuns, usage, roles }: Status): Row[]
     description: joined(workersRunning ? `${workersRunning} running` : "idle", count(workerRuns, "run")),
     iconPath: icon(workersRunning ? "loading~spin" : "server-process"),
   };
-  if (!usage || !roles?.length)
-    return [workers, { label: "Models", description: "none set up", iconPath: icon("sparkle") }];
+  if (!roles.length) return [workers, { label: "Models", description: "none set up", iconPath: icon("sparkle") }];
   return [
     workers,
     { label: "Spent", description: tokens(usage.spent), iconPath: icon("flame") },

@@ -54,7 +54,7 @@ export function statusBar(server: Server, approvals: Approvals): vscode.Disposab
     item.tooltip = status ? tooltip(status, pending) : "Needle";
     item.command = waiting ? "needle.runs.focus" : `needle.${CLICKS[server.state]}`;
     const alarm = server.state === "stopped" ? "error" : waiting && "warning";
-item.backgroundColor = alarm ? new vscode.ThemeColor(`statusBarItem.${alarm}Background`) : undefined;
+    item.backgroundColor = alarm ? new vscode.ThemeColor(`statusBarItem.${alarm}Background`) : undefined;
   }
 
   server.onStatus((repository) => {
@@ -87,8 +87,8 @@ function tooltip(status: Status, pending: number): vscode.MarkdownString {
       hits + misses > 0 && `${Math.round((100 * hits) / (hits + misses))}% of ${count(hits + misses, "need")}`,
     Proofs: `${status.freshProofs} fresh, ${status.staleProofs} stale`,
     Changes: `${pending} awaiting review`,
-    Spent: usage && tokens(usage.spent),
-    Avoided: usage && tokens(usage.avoided),
+    Spent: tokens(usage.spent),
+    Avoided: tokens(usage.avoided),
   };
   const text = new vscode.MarkdownString("| Needle | |\n|:-|:-|\n");
   for (const [name, value] of Object.entries(rows)) {

@@ -3,6 +3,7 @@ import re
 import subprocess
 from pathlib import Path
 
+from tests.changes.verifying import with_python
 from tests.editors.programs import OFFLINE, environment, program
 from tests.editors.shop import SHOP, propose_renaming
 
@@ -10,7 +11,7 @@ HERE = Path(__file__).parent
 
 
 def test_locate_preview_and_apply_with_the_documented_setup(project, tmp_path):
-    shop = project(SHOP)
+    shop = with_python(project(SHOP))
     assert shop.cli("trust").returncode == 0
     propose_renaming(shop, "RATE", "FACTOR")
     manual = (HERE.parents[1] / "docs/editors.md").read_text()

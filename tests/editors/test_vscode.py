@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.changes.scenario import snapshot
+from tests.changes.verifying import with_python
 from tests.editors.programs import CACHE, SYSTEM_PATH
 from tests.editors.shop import SHOP, propose_renaming
 from tests.processes import eventually
@@ -20,7 +21,7 @@ MARKUP = "[x](command:workbench.action.quit) $(bug) <b>y</b>"
 
 
 def test_from_a_need_to_an_applied_change(project, launch):
-    shop = project(SHOP)
+    shop = with_python(project(SHOP))
     assert shop.cli("trust").returncode == 0
     window = launch(shop.root)
 
@@ -81,15 +82,15 @@ def test_from_a_need_to_an_applied_change(project, launch):
 
 
 def test_asking_and_verifying_in_several_folders(project, launch, tmp_path):
-    shop, later = project(SHOP), project("//- späť #1.py\ndef refund():\n    pass\n")
+    shop, later = with_python(project(SHOP)), project("//- späť #1.py\ndef refund():\n    pass\n")
     shop.write("pygls/__init__.py", "raise SystemExit('the project has its own pygls')\n")
     workspace = tmp_path / "both.code-workspace"
     workspace.write_text(json.dumps({"folders": [{"path": str(shop.root)}]}))
     window = launch(workspace, env={"PYTHONPATH": str(shop.root)})
 
     window.ask("--retries", "Trace Flow")
-    expect(window.rows("Answer", re.compile("producer|consumer"))).to_contain_text(["shop/cli.py", "shop/net.py"])
-    window.rows("Answer", re.compile("consumer.*net.py")).click()
+    expect(window.rows("Answer")).to_contain_text(["Flow", "definition · cli.py", "consumer · net.py"])
+    window.rows("Answer", "consumer · net.py").first.click()
     expect(window.tab).to_contain_text("net.py")
 
     window.ask("render")
@@ -101,7 +102,7 @@ def test_asking_and_verifying_in_several_folders(project, launch, tmp_path):
     window.command("Needle: Copy Context for an Agent")
     assert eventually(lambda: "return sum(prices) * RATE" in window.page.evaluate("navigator.clipboard.readText()"))
     window.row_action(window.rows("Answer", "test_total"), "Run Focused Test")
-    expect(window.page.locator(".panel .xterm-rows")).to_contain_text("1 passed")
+    expect(window.page.locator(".xterm-rows", has_text="1 passed")).to_be_visible()
     window.command("View: Toggle Panel Visibility")
 
     window.ask(MARKUP)
