@@ -5,7 +5,7 @@ import { type Previews, type Target, testCounts } from "./previews";
 import type { Change, Preview, TestResult } from "./protocol";
 import type { Repository } from "./repository";
 import type { Server } from "./server";
-import { count, joined, quoted } from "./text";
+import { count, firstLine, joined, quoted } from "./text";
 import { group, icon, type Row, Tree } from "./tree";
 
 const LISTED_TESTS = 50;
@@ -57,7 +57,7 @@ export function changesView(server: Server, previews: Previews): vscode.Disposab
 
 export function describe(change: Change): { label: string; description: string } {
   return {
-    label: change.task || change.changedFiles.map((file) => file.path).join(", "),
+    label: firstLine(change.task) || change.changedFiles.map((file) => file.path).join(", "),
     description: joined(stateOf(change), count(change.changedFiles.length, "file")),
   };
 }

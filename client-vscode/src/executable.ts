@@ -17,6 +17,8 @@ export class Executable {
   private readonly environment: string;
   /** Holds the digest of the wheel, once all of it is installed. */
   private readonly receipt: string;
+  /** Gives terminals `needle`, for `needle trust` and the rest, but not the environment's Python. */
+  private readonly launchers: string;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
@@ -24,6 +26,7 @@ export class Executable {
   ) {
     this.environment = path.join(context.globalStorageUri.fsPath, "server");
     this.receipt = path.join(this.environment, "wheel.sha256");
+    this.launchers = path.join(this.environment, "launcher");
   }
 
   /** The setting, else PATH, else the private environment if it holds this extension's wheel. */
@@ -38,7 +41,10 @@ export class Executable {
     if (onPath) return this.chosen(onPath, "PATH");
     const [installed] = await programs(this.program("needle"));
     const receipt = await fs.readFile(this.receipt, "utf8").catch(() => undefined);
-    if (installed && receipt === (await this.wheel()).digest) return this.chosen(installed, "the private environment");
+    if (installed && receipt === (await this.wheel()).digest) {
+      this.context.environmentVariableCollection.append("PATH", path.delimiter + this.launchers);
+      return this.chosen(installed, "the private environment");
+    }
     this.log.info("No server in the setting needle.path, on PATH or in the private environment");
     return undefined;
   }
@@ -50,6 +56,8 @@ export class Executable {
     progress.report({ message: "fetching its dependencies" });
     const pip = ["-m", "pip", "--disable-pip-version-check", "--no-input"];
     await this.run(this.program("python"), [...pip, "install", "--only-binary", ":all:", wheel.file], signal);
+    const launcher = WINDOWS ? "needle.exe" : "needle";
+    await fs.cp(this.program(launcher), path.join(this.launchers, launcher));
     await fs.writeFile(this.receipt, wheel.digest);
   }
 

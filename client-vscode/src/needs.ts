@@ -6,7 +6,7 @@ import { type Commands, requireTrust } from "./commands";
 import type { Excerpt, Need, Place, Route } from "./protocol";
 import type { Repository } from "./repository";
 import type { Server } from "./server";
-import { count, plain } from "./text";
+import { count, firstLine, plain } from "./text";
 import type { Row } from "./tree";
 
 const ROUTES: (vscode.QuickPickItem & { route: Route })[] = [
@@ -16,17 +16,22 @@ const ROUTES: (vscode.QuickPickItem & { route: Route })[] = [
 ];
 
 export function needCommands(server: Server, view: AnswerView): Commands {
-  async function resolve(need: Need | undefined, known?: Repository): Promise<Asked | undefined> {
+  async function resolve(need: Need | undefined, known?: Repository, picked?: Excerpt): Promise<Asked | undefined> {
     const repository = need && (known ?? (await server.pickRepository()));
     if (!repository) return undefined;
     const answer = await server.request("needle/resolveNeed", repository, need);
     const asked = { repository, answer, need: { route: need.route, subject: answer.subject } };
     await view.show(asked);
     if (answer.resolution.kind !== "ambiguous") return asked;
+    if (picked) {
+      // Namesakes in one file cannot be told apart by their path.
+      await repository.show(picked);
+      return asked;
+    }
     const lead = await pick(answer.leads, `Which ${answer.subject.name}?`);
     if (!lead) return undefined;
     const name = answer.subject.kind === "symbol" ? lead.symbol : answer.subject.name;
-    return resolve({ route: need.route, subject: { ...answer.subject, name, path: lead.path } }, repository);
+    return resolve({ route: need.route, subject: { ...answer.subject, name, path: lead.path } }, repository, lead);
   }
 
   async function jump(need: Need | undefined): Promise<void> {
@@ -104,7 +109,7 @@ async function pick(excerpts: Excerpt[], title: string): Promise<Excerpt | undef
     excerpt,
     label: plain(excerpt.test?.name ?? excerpt.symbol),
     description: plain(`${excerpt.path}:${excerpt.lines[0]}`),
-    detail: plain(excerpt.text.split("\n")[0] ?? ""),
+    detail: plain(firstLine(excerpt.text)),
   }));
   return (await vscode.window.showQuickPick(items, { title: plain(title), matchOnDescription: true }))?.excerpt;
 }

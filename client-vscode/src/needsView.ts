@@ -28,6 +28,8 @@ export function needsView(server: Server): vscode.Disposable {
     }),
   );
   server.onStatus(tree.refresh);
+  // Other processes add proofs without a word.
+  tree.view.onDidChangeVisibility(tree.refresh);
   return tree;
 }
 

@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import type { Listing, Preview } from "./protocol";
 import type { Repository } from "./repository";
 import type { Server } from "./server";
-import { joined, plain } from "./text";
+import { firstLine, joined, plain } from "./text";
 
 const SCHEME = "needle-change";
 const TITLE_LENGTH = 30;
@@ -15,12 +15,22 @@ export interface Target {
   changeId: string;
 }
 
+/** With the digest, so that VS Code never shows its copy of a patch that a repair has replaced. */
+interface Address {
+  root: string;
+  changeId: string;
+  digest: string;
+  path: string;
+  side: "before" | "after";
+}
+
 export class Previews implements vscode.TextDocumentContentProvider, vscode.Disposable {
   /** What the user was shown in this window; Apply sends its digest. */
   private readonly shown = new Map<string, Target & { preview: Preview }>();
   private readonly changed = new vscode.EventEmitter<undefined>();
   readonly onShown = this.changed.event;
   latest?: string;
+  private opening = Promise.resolve();
   private readonly subscriptions = [
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
     vscode.window.tabGroups.onDidChangeTabs(() => this.offerButtons()),
@@ -28,7 +38,7 @@ export class Previews implements vscode.TextDocumentContentProvider, vscode.Disp
   ];
 
   constructor(private readonly server: Server) {
-    server.onChanges((listing) => listing && this.closeSettled(listing));
+    server.onChanges((listing) => listing && this.follow(listing));
   }
 
   /** The change in the active tab. */
@@ -41,23 +51,11 @@ export class Previews implements vscode.TextDocumentContentProvider, vscode.Disp
     return this.shown.get(changeId)?.preview;
   }
 
-  async open(target: Target): Promise<void> {
-    const preview = await this.fetch(target);
-    const files = preview.files.map((file) => {
-      const side = (name: "before" | "after", path: string) =>
-        file[name] === null ? undefined : address(target, path, name, file.path);
-      return [
-        target.repository.file(file.path),
-        side("before", file.renamedFrom ?? file.path),
-        side("after", file.path),
-      ];
-    });
-    await this.close(target.changeId);
-    this.latest = target.changeId;
-    this.changed.fire(undefined);
-    await vscode.commands.executeCommand("needle.changes.open", { preserveFocus: true });
-    await vscode.commands.executeCommand("vscode.changes", title(preview), files);
-    await vscode.commands.executeCommand("workbench.action.keepEditor");
+  /** One at a time, since a verification and the news of it may both ask. */
+  open(target: Target): Promise<void> {
+    const opened = this.opening.then(() => this.show(target));
+    this.opening = opened.catch(() => undefined);
+    return opened;
   }
 
   async close(changeId: string): Promise<void> {
@@ -67,26 +65,57 @@ export class Previews implements vscode.TextDocumentContentProvider, vscode.Disp
 
   /** A preview that VS Code restores with a window is fetched again. */
   async provideTextDocumentContent(uri: vscode.Uri): Promise<string | undefined> {
-    const [root, changeId, side, path] = JSON.parse(uri.query) as [string, string, "before" | "after", string];
+    const { root, changeId, digest, path, side } = JSON.parse(uri.query) as Address;
     const repository = await this.server.repositoryAt(vscode.Uri.parse(root));
-    const preview = this.seen(changeId) ?? (repository && (await this.fetch({ repository, changeId })));
-    return preview?.files.find((file) => file.path === path)?.[side] ?? undefined;
+    if (!repository) return undefined;
+    const preview =
+      this.seen(changeId) ?? (await this.server.request("needle/previewChange", repository, { changeId }));
+    if (preview.digest !== digest) return undefined;
+    this.remember(repository, preview);
+    return preview.files.find((file) => file.path === path)?.[side] ?? undefined;
   }
 
-  private async fetch({ repository, changeId }: Target): Promise<Preview> {
+  private async show({ repository, changeId }: Target): Promise<void> {
     const preview = await this.server.request("needle/previewChange", repository, { changeId });
-    this.shown.set(changeId, { repository, changeId, preview });
-    this.offerButtons();
-    return preview;
+    const files = preview.files.map((file) => {
+      const document = (side: Address["side"], name: string) => {
+        const address: Address = { root: repository.root, changeId, digest: preview.digest, path: file.path, side };
+        return file[side] === null
+          ? undefined
+          : repository.file(name).with({ scheme: SCHEME, query: JSON.stringify(address) });
+      };
+      return [
+        repository.file(file.path),
+        document("before", file.renamedFrom ?? file.path),
+        document("after", file.path),
+      ];
+    });
+    await this.close(changeId);
+    this.remember(repository, preview);
+    this.latest = changeId;
+    this.changed.fire(undefined);
+    await vscode.commands.executeCommand("needle.changes.open", { preserveFocus: true });
+    await vscode.commands.executeCommand("vscode.changes", title(preview), files);
+    await vscode.commands.executeCommand("workbench.action.keepEditor");
   }
 
-  /** A change that was applied or discarded, by any process, needs no more review. */
-  private closeSettled({ root, changes }: Listing): void {
-    for (const { repository, changeId, preview } of this.shown.values()) {
-      if (!repository.isAt(root) || changes.find((each) => each.changeId === changeId)?.state === preview.state)
-        continue;
-      this.shown.delete(changeId);
-      void this.close(changeId);
+  private remember(repository: Repository, preview: Preview): void {
+    this.shown.set(preview.changeId, { repository, changeId: preview.changeId, preview });
+    this.offerButtons();
+  }
+
+  /** No tab keeps showing a verdict or a state that any process has since changed. */
+  private follow({ root, changes }: Listing): void {
+    for (const target of [...this.shown.values()].filter(({ repository }) => repository.isAt(root))) {
+      const { changeId, preview } = target;
+      const now = changes.find((change) => change.changeId === changeId);
+      if (now?.state === preview.state && now.status === preview.status) continue;
+      if (now?.state === preview.state && this.active === target) {
+        void this.open(target);
+      } else {
+        this.shown.delete(changeId);
+        void this.close(changeId);
+      }
     }
   }
 
@@ -111,7 +140,8 @@ export function testCounts({ tests }: Preview): string {
 }
 
 function title(preview: Preview): string {
-  const task = preview.task.length > TITLE_LENGTH ? `${preview.task.slice(0, TITLE_LENGTH)}…` : preview.task;
+  const line = firstLine(preview.task);
+  const task = line.length > TITLE_LENGTH ? `${line.slice(0, TITLE_LENGTH)}…` : line;
   const verdict = (preview.status ?? "not verified").replace(/^./, (letter) => letter.toUpperCase());
   return joined(verdict, testCounts(preview), plain(task), preview.changeId);
 }
@@ -119,8 +149,4 @@ function title(preview: Preview): string {
 /** The stable API tells nothing of a multi-file diff but its label, which ends in the id and a count of files. */
 function isTabOf(tab: vscode.Tab, changeId: string): boolean {
   return !(tab.input instanceof vscode.TabInputText) && !!tab.label.split(" · ").slice(1).at(-1)?.startsWith(changeId);
-}
-
-function address({ repository, changeId }: Target, name: string, side: string, path: string): vscode.Uri {
-  return repository.file(name).with({ scheme: SCHEME, query: JSON.stringify([repository.root, changeId, side, path]) });
 }

@@ -4,7 +4,7 @@ import type * as vscode from "vscode";
 import type { Approval, Approvals } from "./approvals";
 import type { Run, Status, Usage } from "./protocol";
 import type { Server } from "./server";
-import { count, duration, joined } from "./text";
+import { count, duration, firstLine, joined } from "./text";
 import { group, icon, type Row, Tree } from "./tree";
 
 const STATES = { running: "loading~spin", done: "check", gave_up: "dash", failed: "error", cancelled: "circle-slash" };
@@ -54,7 +54,7 @@ function statusRows({ workersRunning, workerRuns, usage, roles }: Status): Row[]
 
 function runRow(run: Run): Row {
   return {
-    label: run.title,
+    label: firstLine(run.title),
     description: joined(run.model, tokens(run.usage), duration(run.usage.seconds * 1000)),
     tooltip: joined(run.role, run.state.replace("_", " "), run.reason),
     iconPath: icon(STATES[run.state]),

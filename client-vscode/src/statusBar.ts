@@ -40,6 +40,7 @@ export function statusBar(server: Server, approvals: Approvals): vscode.Disposab
   const item = vscode.window.createStatusBarItem("needle.status", vscode.StatusBarAlignment.Left);
   item.name = "Needle";
   let root: string | undefined;
+  let needsSeen = 0;
 
   function draw(): void {
     const status = (server.repositories.find((each) => each.root === root) ?? server.repositories[0])?.status;
@@ -51,6 +52,7 @@ export function statusBar(server: Server, approvals: Approvals): vscode.Disposab
       pending > 0 && `$(diff-multiple) ${pending} to review`,
       waiting && "$(shield) approval needed",
     );
+    item.accessibilityInformation = { label: item.text.replace(/\$\(.*?\) /g, "") };
     item.tooltip = status ? tooltip(status, pending) : "Needle";
     item.command = waiting ? "needle.runs.focus" : `needle.${CLICKS[server.state]}`;
     const alarm = server.state === "stopped" ? "error" : waiting && "warning";
@@ -58,7 +60,9 @@ export function statusBar(server: Server, approvals: Approvals): vscode.Disposab
   }
 
   server.onStatus((repository) => {
-    root = repository?.root ?? root;
+    // The folder that was last asked about, and not one that was merely edited.
+    const needs = server.distinct.reduce((sum, { status }) => sum + status.hits + status.misses, 0);
+    if (needs !== needsSeen || repository?.status.workersRunning) [root, needsSeen] = [repository?.root, needs];
     draw();
   });
   approvals.onChange(draw);

@@ -18,6 +18,10 @@ export function quoted(code: string, language = "text"): MarkdownString {
   return new MarkdownString(`${fence}${language.replace(/\W/g, "")}\n${code}\n${fence}\n`);
 }
 
+export function firstLine(text: string): string {
+  return text.trim().split("\n")[0] ?? "";
+}
+
 export function count(number: number, noun: string): string {
   return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 }

@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -159,6 +160,8 @@ def test_first_run_in_an_untrusted_workspace(project, launch, tmp_path):
     window.ask("fetch")
     window.expect_cursor("shop/net.py", 1)
     assert not (tmp_path / "ran").exists()
+    (launcher,) = tmp_path.glob("home/data/User/globalStorage/*/server/launcher/needle")
+    assert subprocess.run([launcher, "locate", "total"], cwd=shop.root).returncode == 0
 
 
 def path_without_python(folder):
