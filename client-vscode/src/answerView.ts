@@ -21,16 +21,16 @@ export interface Found {
 
 type Style = "step" | "lead";
 
-/** In the order in which a flow is read. */
-const ROLES: Record<Role, string> = {
-  producer: "debug-step-out",
-  primary: "target",
-  precedence: "layers",
-  carrier: "arrow-down",
-  transformation: "arrow-swap",
-  consumer: "debug-step-into",
-  supporting: "references",
-  test: "beaker",
+/** A flow is read by stage; steps of one stage keep the server's order. */
+const ROLES: Record<Role, { stage: number; icon: string }> = {
+  producer: { stage: 0, icon: "debug-step-out" },
+  primary: { stage: 1, icon: "target" },
+  precedence: { stage: 2, icon: "layers" },
+  carrier: { stage: 2, icon: "arrow-down" },
+  transformation: { stage: 2, icon: "arrow-swap" },
+  consumer: { stage: 3, icon: "debug-step-into" },
+  supporting: { stage: 4, icon: "references" },
+  test: { stage: 4, icon: "beaker" },
 };
 const BASES = {
   resolved: "Resolved by scope or import.",
@@ -71,21 +71,13 @@ export class AnswerView implements vscode.Disposable {
 }
 
 function rows({ repository, answer: { evidence, leads } }: Asked): Row[] {
-  const order = Object.keys(ROLES);
   const isTest = (excerpt: Excerpt) => excerpt.obligation === "focused_tests";
   const list = (excerpts: Excerpt[], style?: Style) => excerpts.map((excerpt) => row(repository, excerpt, style));
   const code = evidence.filter((excerpt) => !isTest(excerpt));
+  const isFlow = code.some((excerpt) => excerpt.obligation === "runtime_flow");
+  const steps = code.toSorted((a, b) => ROLES[a.role].stage - ROLES[b.role].stage);
   return [
-    // The definition is a step of its flow.
-    ...(code.some((excerpt) => excerpt.obligation === "runtime_flow")
-      ? group(
-          "Flow",
-          list(
-            code.toSorted((a, b) => order.indexOf(a.role) - order.indexOf(b.role)),
-            "step",
-          ),
-        )
-      : group("Implementation", list(code))),
+    ...(isFlow ? group("Flow", list(steps, "step")) : group("Implementation", list(code))),
     ...group("Focused tests", list(evidence.filter(isTest))),
     ...group("Leads", list(leads, "lead"), { description: "unproven" }),
   ];
@@ -97,8 +89,8 @@ function row(repository: Repository, excerpt: Excerpt, style?: Style): Row<Found
   const doubt = !isLead && excerpt.basis !== "resolved" && excerpt.basis.replace("_", " ");
   return {
     label: excerpt.test?.name ?? (excerpt.symbol || path.posix.basename(excerpt.path)),
-    description: joined(role, doubt, role ? path.posix.basename(place) : place),
-    iconPath: isLead ? icon("question", "disabledForeground") : icon(ROLES[excerpt.role], "charts.blue"),
+    description: joined(role, role ? path.posix.basename(place) : place, doubt),
+    iconPath: isLead ? icon("question", "disabledForeground") : icon(ROLES[excerpt.role].icon, "charts.blue"),
     tooltip: quoted(excerpt.text, path.extname(excerpt.path)).appendText(
       `${place}\n${isLead ? "A lead: nothing about it is proven." : BASES[excerpt.basis]}`,
     ),

@@ -90,8 +90,8 @@ def test_asking_and_verifying_in_several_folders(project, launch, tmp_path):
     window = launch(workspace, env={"PYTHONPATH": str(shop.root)})
 
     window.ask("--retries", "Trace Flow")
-    expect(window.rows("Answer")).to_contain_text(["Flow", "definition · cli.py", "consumer · net.py"])
-    window.rows("Answer", "consumer · net.py").first.click()
+    expect(window.rows("Answer")).to_contain_text(["Flow", "definition · cli.py", "net.py"])
+    window.rows("Answer", "net.py").first.click()
     expect(window.tab).to_contain_text("net.py")
 
     window.ask("render")
@@ -118,6 +118,7 @@ def test_asking_and_verifying_in_several_folders(project, launch, tmp_path):
     window.type("  # gross")
     window.command("Needle: Verify Unsaved Edits")
     expect(window.status).to_contain_text("approval needed")
+    window.status.click()
     expect(window.rows("Runs", "Approval needed")).to_contain_text("pytest")
     window.rows("Runs", "Run once").click()
     expect(window.tab).to_contain_text("Verified")
