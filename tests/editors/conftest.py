@@ -15,7 +15,7 @@ CLIENT = Path(__file__).parents[2] / "client-vscode"
 
 @pytest.fixture
 def launch(tmp_path, tmp_path_factory):
-    """Call it with a folder or a workspace file to get a VS Code window. One runs at a time, across pytest's workers."""
+    """Call it with a folder or a workspace file to get a VS Code window. Only one runs at a time."""
     shared = tmp_path_factory.getbasetemp()
     shared = shared.parent if os.environ.get("PYTEST_XDIST_WORKER") else shared
     home, extensions = tmp_path / "home", shared / "extensions"

@@ -16,7 +16,7 @@ from tests.processes import eventually
 
 ADDRESS = "127.0.0.1:8080"
 PATIENCE_MS = 180_000
-_ATTEMPT_MS = 15_000
+_ATTEMPT_MS = 20_000
 SETTINGS = {
     "chat.disableAIFeatures": True,
     "editor.minimap.enabled": False,
@@ -77,28 +77,30 @@ class Window:
         expect(self.tab).to_have_class(re.compile(r"\bdirty\b"))
 
     def code_action(self, title):
-        action = self.page.locator(".action-widget .monaco-list-row", has_text=title).first
-        self._until_shown(action, lambda: self.page.keyboard.press("Control+."))
-        # The menu takes no click until the pointer has moved over it.
-        box = action.bounding_box()
-        self.page.mouse.move(box["x"] + 40, box["y"] + 5, steps=3)
-        action.click()
+        def gesture():
+            self.page.keyboard.press("Control+.")
+            action = self.page.locator(".action-widget .monaco-list-row", has_text=title).first
+            # The menu takes no click until the pointer has moved over it.
+            box = action.bounding_box(timeout=_ATTEMPT_MS)
+            self.page.mouse.move(box["x"] + 40, box["y"] + 5, steps=3)
+            action.click(timeout=_ATTEMPT_MS)
+
+        self._insist(gesture)
 
     def _from_palette(self, typed, choices):
-        def open_palette():
+        def gesture():
             self.page.keyboard.press("F1")
             self.page.locator(".quick-input-widget input[type=text]").fill(typed, timeout=_ATTEMPT_MS)
+            choices.first.click(timeout=_ATTEMPT_MS)
 
-        self._until_shown(choices.first, open_palette)
-        choices.first.click()
+        self._insist(gesture)
 
-    def _until_shown(self, element, gesture):
+    def _insist(self, gesture):
         """A menu closes if anything takes the focus, such as a jump that was still under way. Then open it again."""
 
         def attempt():
             with contextlib.suppress(Timeout):
                 gesture()
-                element.wait_for(timeout=_ATTEMPT_MS)
                 return True
             self.page.keyboard.press("Escape")
             return False
