@@ -198,3 +198,10 @@ def test_comments_prose_and_longer_options_leave_it_absent():
 
 def test_an_option_in_a_folder_that_looks_like_tests_is_found():
     assert find({"t/cli.py": 'parser.add_argument("--fast")'}, "--fast").target == "--fast in t/cli.py"
+
+
+def test_an_unread_file_casts_no_doubt_if_it_lacks_the_word_or_is_test_data(project):
+    shop = project(SHOP)
+    shop.write("shop/table.py", "Cart = [" + "1," * 50_000 + "]")
+    shop.write("tests/pages/wide.html", "<p>".encode("utf-16"))
+    assert shop.locate("Cart.refund").resolution.kind == "absent"

@@ -10,6 +10,18 @@ from tests.project import parse_fixture
 from tests.views import find, focus_lines
 
 FLOWS = {
+    "MODE_QUIET": """
+        //- a.c
+        enum { MODE_QUIET }; @1
+        int configure(int mode) {
+          if (mode != MODE_QUIET) @+
+            return 1;
+          state->bits |= NO_ECHO; @+
+        }
+        void echo(void) {
+          for (; state->bits & NO_ECHO;) wait(); @+
+        }
+    """,
     "--keep": """
         //- a.py
         class Policy:

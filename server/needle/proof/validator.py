@@ -12,7 +12,7 @@ from needle.proof.view import View, presence, query
 from needle.source.files import Unreadable
 from needle.syntax.facts import Definition, Kind, Mention, Use
 from needle.syntax.names import fold, segments, sought, spellings, whole_word
-from needle.syntax.origin import Origin
+from needle.syntax.origin import Origin, is_prose_file, is_test_data, origin
 from needle.syntax.outline import Outline
 
 _WHOLE_FILES = (SubjectKind.FILE, SubjectKind.MODULE)
@@ -75,15 +75,19 @@ def requote(view: View, old: Quote) -> Quote | None:
 
 def _doubt(view: View, subject: Subject) -> str | None:
     """Why the subject may be there after all. No guess at a file's origin can hide its exact spelling."""
+    unread = list(view.unread)
     if subject.kind is not SubjectKind.FILE:
-        words = Words(spellings=sought(subject.name, subject.is_setting))
-        if foreign := view.search(presence, "", (Origin.FOREIGN,), words):
-            return f"{foreign[0]} has that word, and Needle has no grammar for it"
-        written = subject.name.partition("=")[0] or subject.name
-        for path in view.search(presence, "", tuple(Origin), Words(spellings=(written,))):
+        written, words = subject.name.partition("=")[0] or subject.name, sought(subject.name, subject.is_setting)
+        holders = view.search(presence, "", tuple(Origin), Words(spellings=words))
+        for path in holders:
+            if origin(path) is Origin.FOREIGN:
+                return f"{path} has that word, and Needle has no grammar for it"
             if f"{path}/".startswith(f"{subject.path or path}/") and view.read(spelling_in_code, written, path):
                 return f"{path} has it in its code"
-    return f"{min(view.unread)} could not be read" if view.unread else None
+        # A file that cannot be parsed may still be known to lack the word.
+        unread = [path for path in view.unread if path in holders or not view.read(presence, "", path)]
+    unread = [path for path in unread if not (is_prose_file(path) or is_test_data(path))]
+    return f"{min(unread)} could not be read" if unread else None
 
 
 @query

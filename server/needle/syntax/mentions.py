@@ -21,6 +21,8 @@ _CALLED = re.compile(rb"(?:!|\?\.|(?:::)?<[\w\s,.<>\[\]]*>)?\(|![\[{ ]")
 _LAST_NAME = re.compile(r"""(?:(\w*)\W*?(\.|->|::|@)\s*)?([^\W\d]\w*)[?!]?(?:<.*>)?(?:\[[^"':]*\])*\W*$""")
 _LAST_KEY = re.compile(r"""(?:^|\[)\s*(?:["']([^"']+)["']|:(\w+))\s*\]?$""")
 _LABEL = re.compile(r"""(?:\w+\()?(?:["']([\w. -]{2,60})["']|:(\w+))\)?""")
+_EXIT = re.compile(rb"[\s{]*(return|continue|break|raise|throw|goto)\b")
+_UNLESS = re.compile(rb"!(?!==? ?(nil|null|NULL|undefined|0)\b)|\bnot (?!None)")
 _QUOTES = re.compile(r"""^[A-Za-z@$]{0,2}#*["'`]+|["'`]+#*$""")
 
 
@@ -157,6 +159,8 @@ class MentionReader:
                     reading.use = Use.PARAMETER
             elif kind in shapes.RETURNS or (kind in shapes.FUNCTIONS and node.type in shapes.BLOCKS):
                 reading.sinks += [Sink(Into.RESULT, within.name, within.owner)] if within else []
+            elif kind in shapes.LOOPS and node == parent.child_by_field_name("condition"):
+                reading.guarded = node.end_byte, parent.end_byte
             elif kind in shapes.ASSIGNMENTS or kind in shapes.PAIRS:
                 if self._bind(reading, node, parent, name) or "parameter" in kind:
                     continue
@@ -164,7 +168,7 @@ class MentionReader:
                 self._pass(reading, node, parent, chain[depth + 1])
                 continue
             elif kind in shapes.BRANCHES:
-                _branch(reading, node, parent)
+                _branch(reading, node, parent, chain[depth + 1].end_byte, self._data)
                 continue
             elif kind not in shapes.BLOCKS or self._is_value_of(parent, node):
                 continue
@@ -256,12 +260,15 @@ def _target(text: str, is_label: bool) -> Sink | None:
     return None
 
 
-def _branch(reading: _Reading, node: Node, branch: Node) -> None:
+def _branch(reading: _Reading, node: Node, branch: Node, block_end: int, data: bytes) -> None:
+    """A test that leaves unless something holds guards the rest of its block."""
     test_field, body_field = shapes.BRANCHES[branch.type]
     # Python's `a if test else b` has no fields.
     test = branch.child_by_field_name(test_field) or branch.named_child(int(branch.type == "conditional_expression"))
     if node == test and reading.guarded is None:
         body = branch.child_by_field_name(body_field) if body_field else None
         reading.guarded = body.byte_range if body else (test.end_byte, branch.end_byte)
+        if body and _EXIT.match(data, body.start_byte) and _UNLESS.search(data, *test.byte_range):
+            reading.guarded = branch.end_byte, block_end
         if not body_field:
             reading.statement = branch

@@ -65,6 +65,10 @@ def is_prose_file(path: str) -> bool:
     return bool(_PROSE_FILE.search(path)) and not path.endswith("CMakeLists.txt")
 
 
+def is_test_data(path: str) -> bool:
+    return origin(path) is Origin.FOREIGN and _folder_origin(path.rpartition("/")[0] + "/", "any") is Origin.TEST
+
+
 @functools.lru_cache(maxsize=1 << 16)
 def _folder_origin(folder: str, family: str) -> Origin:
     folder = _PACKAGES.sub("", folder)

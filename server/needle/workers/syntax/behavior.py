@@ -26,7 +26,7 @@ from needle.workers.syntax.wording import Counts, FileWords, closest_line, defin
 
 MAX_LEADS = 10
 
-_MAX_FILES, _MAX_BYTES, _MAX_TEST_BYTES = 20, 600_000, 120_000
+_MAX_FILES, _MAX_BYTES, _MAX_TEST_BYTES = 24, 1_000_000, 120_000
 _ENOUGH_FILES = 300
 _TEXT_FILES = 3
 

@@ -21,9 +21,10 @@ _MAX_CARRIERS = 45
 _MAX_FOLLOWED = 70
 _FOLLOWED_PER_CARRIER = 14
 _LEAST_WEIGHT = 0.52
+_COUNTED_WORTH = 0.7
 
-# The worth that the first hop needs, and how much more each further one does.
-_LEAST_WORTH, _RISE = 0.35, 0.008
+# The worth that the first hop needs, and how much more each further one does. Repeats lower a hop's value.
+_LEAST_WORTH, _RISE, _LEAST_VALUE = 0.42, 0.012, 0.36
 
 _REPORTING = re.compile(r"(?i)^(log|debug|trace|warn|info|assert|\w*printf?|isinstance|len$)|error$|exception$")
 _INCIDENTAL = re.compile(r"(?i)^_*(to_?string|repr|str|fmt|hash_?(code)?|eq|equals|clone|copy|inspect|deconstruct)_*$")
@@ -53,7 +54,7 @@ def follow(view: View, declarations: Sequence[Mention], carrier: Carrier | None,
         return picks[hop]
 
     shown = {_place(hop) for hop in chosen}
-    omitted = sum(_place(hop) not in shown and _worth(hop) >= 2 * _LEAST_WORTH for hop in hops)
+    omitted = sum(_place(hop) not in shown and _worth(hop) >= _COUNTED_WORTH for hop in hops)
     return Proposal(Outcome.FOUND, target=target, picks=tuple(map(pick, chosen)), omitted=omitted)
 
 
@@ -106,7 +107,7 @@ class _Search:
 
 
 def _choose(root: Hop, hops: list[Hop]) -> list[Hop]:
-    """By worth, which falls with each hop already chosen from the same function, name or wording."""
+    """Those that are worth enough, with few from the same function, name or wording."""
     chosen, places = [root], {_place(root)}
     repeats: Counter[object] = Counter()
     worths = {hop: _worth(hop) for hop in hops}
@@ -114,11 +115,11 @@ def _choose(root: Hop, hops: list[Hop]) -> list[Hop]:
 
     def value(hop: Hop) -> float:
         function, name, text = (repeats[key] for key in _kinship(hop))
-        return float(worths[hop] * 0.9**function * 0.95**name * 0.75**text)
+        return float(worths[hop] * (0.55 + 0.45 * 0.8**function * 0.9**name * 0.5**text))
 
     while left and len(chosen) < MAX_HOPS:
-        best = max(left, key=value)
-        if value(best) < _LEAST_WORTH + _RISE * len(chosen):
+        left = [hop for hop in left if worths[hop] >= _LEAST_WORTH + _RISE * len(chosen)]
+        if (best := max(left, key=value, default=None)) is None or value(best) < _LEAST_VALUE:
             break
         trail = [best]
         while parent := trail[-1].parent:

@@ -53,7 +53,8 @@ def members(outline: Outline, qualified: str) -> list[Definition]:
 
 @query
 def fields(outline: Outline, owner: str) -> list[Definition]:
-    return [each for each in outline.definitions if each.kind is Kind.FIELD and each.owner == owner]
+    found = (each for each in outline.definitions if each.kind is Kind.FIELD and each.owner == owner)
+    return [each for each in found if not each.name.startswith("__")]
 
 
 @query

@@ -182,6 +182,8 @@ def _definition_points(mention: Mention, definition: Definition) -> int:
         if _HOME.search(definition.owner):
             return 93 - 2 * takes_nothing
         return 84 if definition.owner and not takes_nothing else 72
+    if re.search(r": never\b", mention.text):
+        return 40
     if definition.kind is Kind.FIELD:
         return 74 if mention.use is Use.WRITE else 82 if "private" in mention.text else 88
     return 90 if definition.kind in (Kind.VARIABLE, Kind.MACRO) else 40

@@ -54,7 +54,7 @@ def onward(view: View, hop: Hop, is_subject: bool) -> Iterator[Step | Hop]:
         yield from _sinks(view, hop)
     if mention.is_tested:
         guarded = view.read(queries.guarded_code, mention.anchor, mention.path)
-        if _is_dispatch(mention):
+        if _is_dispatch(mention) and (is_subject or not is_constant(mention.name) or hop.weight > 0.9):
             yield from effects(view, hop, guarded, CERTAIN)
         elif len(guarded) <= _SMALL_GUARD:
             yield from effects(view, hop, guarded, _SIDE_EFFECT)
@@ -101,6 +101,8 @@ def effects(view: View, parent: Hop, code: Sequence[Mention], factor: float) -> 
         akin = is_akin(each.name, parent.mention.name)
         weight = parent.weight * (max(factor, 0.92) if akin or each.spot in masks else factor * 0.92**rank)
         if each in bits and each.spot not in masks and not akin:
+            if _is_common(view, each.name, each.path):
+                continue
             weight *= 0.8
         hop = Hop(each, parent, weight, Basis.RESOLVED)
         yield hop
@@ -138,7 +140,8 @@ def _is_stored_key(mention: Mention) -> bool:
 
 def _is_dispatch(mention: Mention) -> bool:
     """Whether the test picks out this option among others, so that what it guards is the option's handler."""
-    is_name = mention.literal is not None or mention.text.startswith("case ")
+    is_compared = is_constant(mention.name) and re.search(rf"[=!]= ?[\w.:]*{mention.name}", mention.text)
+    is_name = mention.literal is not None or mention.text.startswith("case ") or bool(is_compared)
     return is_name and all(_COMPARING.search(sink.name) for sink in mention.sinks if sink.into is Into.ARGUMENT)
 
 
@@ -152,8 +155,8 @@ def _sinks(view: View, hop: Hop) -> Iterator[Step]:
     for sink in carrying_sinks(mention):
         if sink.into is Into.ARGUMENT:
             yield from _argument(view, hop, sink, weight)
-            if sink.keyword:
-                return
+            if sink.keyword or (sink.count > 1 and _is_construction(mention, sink)):
+                return  # What comes out is mostly something else.
             weight *= 0.92 if sink.count == 1 else 0.8 if sink.count < 4 else 0.68
             continue
         kept = max(weight, hop.weight * 0.93) * 0.98 if is_akin(sink.name, mention.name) else weight * 0.92
@@ -172,6 +175,10 @@ def _sinks(view: View, hop: Hop) -> Iterator[Step]:
                 Carrier.at(mention, reach, sink.name, owner_at(mention) if sink.receiver in SELF else ""), hop, kept
             )
             return  # What holds the member is mostly something else.
+
+
+def _is_construction(mention: Mention, sink: Sink) -> bool:
+    return sink.name[0].isupper() and not sink.name.isupper() and family(mention.path) not in ("go", "csharp")
 
 
 def carrying_sinks(mention: Mention) -> tuple[Sink, ...]:
@@ -214,8 +221,7 @@ def _argument(view: View, hop: Hop, sink: Sink, weight: float) -> Iterator[Step]
     options = [(each, view.read(queries.parameters, each.anchor, each.path)) for each in callables(view, found)[:6]]
     fitting = [pair for pair in options if len(pair[1]) == sink.count] or options
     taken = [each for _, names in fitting[:3] for index, each in enumerate(names) if _takes(sink, index, each)]
-    # A function that is called from everywhere says little about this value.
-    is_common = taken and len(queries.files_near(view, (sink.name,), queries.SOURCE, mention.path)) > _COMMON_FILES
+    is_common = taken and _is_common(view, sink.name, mention.path)
     renamed = 0.94 if is_akin(sink.name, mention.name) else 0.7 if is_common else 0.88
     for parameter in taken:
         factor = (0.97 if is_akin(parameter.name, mention.name) else renamed) * (1.0 if len(taken) == 1 else 0.9)
@@ -225,6 +231,11 @@ def _argument(view: View, hop: Hop, sink: Sink, weight: float) -> Iterator[Step]
         fields = () if options else view.read(queries.fields, found[0].name, found[0].path)
         for name in [sink.keyword] if sink.keyword else [each.name for each in fields[sink.index :][:1]]:
             yield Step(Carrier(Reach.MEMBER, (name,), home=found[0].path, owner=sink.name), hop, weight * 0.95)
+
+
+def _is_common(view: View, name: str, home: str) -> bool:
+    """What is used everywhere says little about one value."""
+    return len(queries.files_near(view, (name,), queries.SOURCE, home)) > _COMMON_FILES
 
 
 def _takes(sink: Sink, index: int, parameter: Mention) -> bool:
