@@ -10,6 +10,17 @@ from tests.project import parse_fixture
 from tests.views import find, focus_lines
 
 FLOWS = {
+    "overflow": """
+        //- a.c
+        void warn(char *name) {
+          puts("overflow={wrap,trap} sets what happens"); @-
+          if (!strcmp(name, "overflow=trap")) @1
+            options->traps = 1; @+
+        }
+        void add(void) {
+          if (options->traps) abort(); @+
+        }
+    """,
     "MODE_QUIET": """
         //- a.c
         enum { MODE_QUIET }; @1

@@ -1,5 +1,6 @@
 """What a file says. Positions stay out of every `repr`, so that moving code changes no fact."""
 
+import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -144,5 +145,5 @@ class Mention:
 
     @property
     def is_exact(self) -> bool:
-        """Whether it is an identifier or a whole string, and no mere part of a message."""
-        return self.literal is None or self.literal.strip("-:=") == self.name.strip("-")
+        """Whether it is an identifier or a whole string or the key of `key=value`, and no mere part of a message."""
+        return self.literal is None or re.sub(r"=[\w.-]*$", "", self.literal).strip("-:") == self.name.strip("-")

@@ -24,7 +24,7 @@ from needle.workers.syntax.located import as_leads, is_under
 from needle.workers.syntax.terms import Term, in_name, terms
 from needle.workers.syntax.wording import Counts, FileWords, closest_line, definition_wording, wording
 
-MAX_LEADS = 10
+MAX_LEADS = 12
 
 _MAX_FILES, _MAX_BYTES, _MAX_TEST_BYTES = 24, 1_000_000, 120_000
 _ENOUGH_FILES = 300
@@ -34,7 +34,7 @@ _TEXT_FILES = 3
 _SATURATION, _LENGTH_EFFECT = 1.2, 0.5
 _SYNONYM, _FURTHER_SYNONYMS, _FILE, _BEST_LINE = 0.8, 0.15, 0.25, 0.25
 _IN_PATH_OF_FILE, _IN_PATH_OF_DEFINITION = 3.0, 0.4
-_CLASS, _VALUE, _LESSER_FILE, _NAMESAKE = 0.75, 0.6, 0.8, 0.85
+_CLASS, _VALUE, _LESSER_FILE, _NAMESAKE, _NEIGHBOUR = 0.75, 0.6, 0.8, 0.85, 0.97
 
 _DATA = re.compile(r"\.(json\w*|ya?ml|toml|ini|cfg|xml|html?|s?css|less|properties)$|(^|/)\.?[^/.]*$|test")
 _TOOLING = re.compile(r"(^|/)(test|testing|scripts?|tools?|migrations/\d\w*)[/.]")
@@ -113,10 +113,12 @@ def _definitions(view: View, question: str, files: _Files, room: int) -> list[De
         score = _bm25(_with_path(each.counts, in_path, _IN_PATH_OF_DEFINITION), asked, rarity) + _FILE * file_score
         score += _BEST_LINE * _bm25({index: 9 * asked[index].weight for index in each.together}, asked, rarity)
         scored.append((score * _standing(each.definition) * (_LESSER_FILE if is_lesser else 1), each.definition))
-    names, varied = Counter[str](), []
+    repeats, varied = Counter[str](), []
     for score, definition in sorted(scored, key=lambda pair: -pair[0]):
-        varied.append((score * _NAMESAKE ** names[definition.name], definition))
-        names[definition.name] += 1
+        varied.append(
+            (score * _NAMESAKE ** repeats[definition.name] * _NEIGHBOUR ** repeats[definition.path], definition)
+        )
+        repeats.update((definition.name, definition.path))
     return [definition for _, definition in sorted(varied, key=lambda pair: -pair[0])]
 
 

@@ -61,9 +61,9 @@ GROUPS = """
     sort order rank priority
     compare equal diff cmp
     match fit satisfy
-    similar close near fuzzy distance levenshtein
+    similar close closest near nearest fuzzy distance levenshtein
     suggest propose recommend hint
-    typo mistyped misspelled unknown unrecognized
+    typo mistyped misspelled spell unknown unrecognized
     cycle cyclic circular loop recursive
     recursive deep nested depth
     walk traverse visit iterate scan
