@@ -10,6 +10,23 @@ from tests.project import parse_fixture
 from tests.views import find, focus_lines
 
 FLOWS = {
+    "--wrap-lines": """
+        //- a.py
+        def main(parser, args, page):
+            parser.add_argument("--wrap-lines") @1
+            debug(args.wrap_lines)
+            page.folding = args.wrap_lines @+
+        def debug(message):
+            if message: @-
+                pass
+        class Page:
+            @folding.setter
+            def folding(self, value):
+                self._soft = value
+            def draw(self):
+                if self._soft: @+
+                    pass
+    """,
     "overflow": """
         //- a.c
         void warn(char *name) {

@@ -13,7 +13,7 @@ from needle.proof.view import View
 from needle.syntax.facts import Into, Mention, Use
 from needle.syntax.names import is_akin, parts
 from needle.workers.syntax.carriers import Carrier, Hop, Reach, reached
-from needle.workers.syntax.steps import Step, carrying_sinks, onward
+from needle.workers.syntax.steps import REPORTING, Step, carrying_sinks, onward
 from needle.workers.syntax.ties import declared
 
 MAX_HOPS = 22
@@ -26,7 +26,6 @@ _COUNTED_WORTH = 0.7
 # The worth that the first hop needs, and how much more each further one does. Repeats lower a hop's value.
 _LEAST_WORTH, _RISE, _LEAST_VALUE = 0.42, 0.012, 0.36
 
-_REPORTING = re.compile(r"(?i)^(log|debug|trace|warn|info|assert|\w*printf?|isinstance|len$)|error$|exception$")
 _INCIDENTAL = re.compile(r"(?i)^_*(to_?string|repr|str|fmt|hash_?(code)?|eq|equals|clone|copy|inspect|deconstruct)_*$")
 _DEFAULTING = re.compile(r"(?i)default|\?\?|\|\|=|unwrap_or|\bor\b|fetch\(")
 
@@ -156,7 +155,7 @@ def _worth(hop: Hop) -> float:
     elif last is None:
         worth = 0.9 if mention.use is Use.CALL else 0.8 if mention.literal and mention.sinks else 0.7
     else:
-        worth = 0.5 if last.into is Into.ARGUMENT and _REPORTING.search(last.name) else 0.9
+        worth = 0.5 if last.into is Into.ARGUMENT and REPORTING.search(last.name) else 0.9
     return hop.weight * worth * (0.4 if _is_incidental(mention) else 1.0)
 
 

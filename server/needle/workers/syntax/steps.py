@@ -21,6 +21,7 @@ _COMMON_FILES = 6
 # The belief that what a handler sets, and what any test guards, carries the value on.
 CERTAIN, _SIDE_EFFECT = 0.97, 0.68
 
+REPORTING = re.compile(r"(?i)^(log|debug|trace|warn|info|assert|\w*printf?|isinstance|len$)|error$|exception$")
 _CONSTANT = re.compile(r"[A-Z][A-Z0-9_]{2,}|k[A-Z]\w+")
 _EMPTY = frozenset(("NULL", "TRUE", "FALSE"))
 _MASKING = re.compile(r"\|=|&=|[^|]\|[^|]")
@@ -46,7 +47,7 @@ class Step:
 def onward(view: View, hop: Hop, is_subject: bool) -> Iterator[Step | Hop]:
     mention = hop.mention
     if mention.use is Use.DEFINE and mention.defines:
-        if is_subject and (mention.defines.kind is Kind.FUNCTION or family(mention.path) == "csharp"):
+        if (is_subject and mention.defines.kind is Kind.FUNCTION) or _is_property(mention.defines, mention):
             yield from accessor(view, hop, mention.defines)
         return
     is_setter_call = is_subject and mention.use is Use.CALL and f"{mention.name}()" not in mention.text
@@ -62,6 +63,14 @@ def onward(view: View, hop: Hop, is_subject: bool) -> Iterator[Step | Hop]:
                 yield Step(
                     Carrier.at(mention, Reach.RESULT, mention.within.name, mention.within.owner), hop, hop.weight * 0.7
                 )
+
+
+def _is_property(definition: Definition, mention: Mention) -> bool:
+    """Whether code runs when it is assigned."""
+    is_setter = any(mark.endswith(".setter") for mark in definition.marks) or mention.text.startswith("set ")
+    return (
+        is_setter or definition.name.endswith("=") or (family(mention.path) == "csharp" and not definition.is_callable)
+    )
 
 
 def accessor(view: View, hop: Hop, function: Definition) -> Iterator[Step | Hop]:
@@ -217,6 +226,8 @@ def _argument(view: View, hop: Hop, sink: Sink, weight: float) -> Iterator[Step]
         yield Step(holder, hop, weight * 0.8)
     if sink.first and _DEFERRING.match(sink.name):
         sink = replace(sink, name=sink.first, receiver="", index=sink.index - 1, count=sink.count - 1)
+    if REPORTING.search(sink.name) and not is_akin(sink.name, mention.name):
+        return
     found, basis = resolve(view, mention, sink.name, sink.receiver)
     options = [(each, view.read(queries.parameters, each.anchor, each.path)) for each in callables(view, found)[:6]]
     fitting = [pair for pair in options if len(pair[1]) == sink.count] or options

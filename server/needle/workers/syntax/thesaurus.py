@@ -26,6 +26,8 @@ GROUPS = """
     split separate divide partition tokenize chunk
     convert transform translate turn coerce cast map
     replace substitute rewrite escape
+    expand substitute interpolate
+    placeholder variable template
     escape quote sanitize encode
     decode unescape unquote parse deserialize unmarshal
     serialize encode marshal stringify dump
