@@ -13,7 +13,7 @@ from needle.proof.page import Page
 from needle.proof.window import Window
 
 _TAG = "repository-text"
-_FIRST_PLACES = 4
+_FIRST_PLACES, _PASSAGES = 4, 3
 
 # Lines that an excerpt grows to under the default budget; a larger budget raises them in proportion.
 _OPENING_LINES, _PRIMARY_LINES, _TEST_LINES, _OTHER_LINES, _LEAD_LINES = 6, 32, 10, 4, 1
@@ -63,14 +63,19 @@ def _fill(page: Page, windows: list[Window], need: Need) -> None:
     for window in windows:
         window.open(page)
     words, is_behavior = _words(need.subject), need.subject.kind is SubjectKind.BEHAVIOR
+    passages = []
     for window in windows:
         # The header of a test or a lead already names its class.
         if window.quote.heading and not (window.claim.role is Role.TEST or (window.is_lead and is_behavior)):
             window.show(page, *window.quote.heading)
         if window.claim.role is Role.TEST or (window.is_lead and is_behavior):
-            window.show_mention(page, words)
+            passage = window.show_mention(page, words)
+            passages += [passage] if passage and is_behavior and not window.claim.test else []
     for window in windows[is_primary:]:
         window.grow(page, int(_size(window, need) * scale))
+    for passage in passages[:_PASSAGES]:
+        passage.grow(page, int(_OTHER_LINES * scale))
+        windows.append(passage)
     if is_primary:
         main.grow(page, int(_PRIMARY_LINES * scale))
     if body and main.section and page.show(main.section, {body.first: body.line(body.first)}):

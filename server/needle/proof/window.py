@@ -45,14 +45,18 @@ class Window:
         while takes(self.first - 1):
             self.first -= 1
 
-    def show_mention(self, page: Page, words: re.Pattern[str]) -> None:
-        """Add the line that has most of the subject's words, where the window does not reach it."""
+    def show_mention(self, page: Page, words: re.Pattern[str]) -> "Window | None":
+        """Add the line that has most of the subject's words, which can then grow as a window of its own."""
         text, found = self.quote.text[:_SEARCHED_CHARACTERS].lower(), dict[int, set[str]]()
         for word in words.finditer(text):
             found.setdefault(self.top + text.count("\n", 0, word.start()), set()).add(word[0])
         others = (number for number in found if number != self.quote.focus)
-        if best := max(others, key=lambda number: len(found[number]), default=0):
-            self.show(page, best, self.line(best))
+        best = max(others, key=lambda number: len(found[number]), default=0)
+        if not best or not self.show(page, best, self.line(best)):
+            return None
+        part = Window(self.claim.replace(quote=self.quote.replace(focus=best)), self.obligation, self.is_lead)
+        part.section = self.section
+        return part
 
     def after_docstring(self) -> "Window | None":
         """The code after a long docstring, as a window of its own; this one then ends at the summary."""

@@ -18,6 +18,8 @@ def target_of(outline: Outline, test: Definition) -> Target | None:
     if family == "python":
         return _python(outline, test, around)
     if family in ("javascript", "ruby") and not test.name.startswith("test_"):
+        if outer := next((each for each in around if each.kind is Kind.TEST), None):
+            return target_of(outline, outer)  # A subtest runs only as part of its test.
         titles = tuple(each.name for each in around if each.kind is Kind.SUITE)
         is_computed = len(titles) < len(around) or bool(_COMPUTED_TITLE.search(outline.data))
         return Target(test.path, titles, test.name, is_computed, is_group=test.kind is Kind.SUITE)

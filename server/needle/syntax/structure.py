@@ -107,7 +107,7 @@ class _Builder:
             return
         if kind in (Kind.TEST, Kind.SUITE):
             # A function can declare tests by their titles, but it hides the tests that are found by name.
-            is_hidden = parent and parent.is_callable and (parent.kind is Kind.TEST or "identifier" in name_node.type)
+            is_hidden = parent and parent.is_callable and "identifier" in name_node.type
             if is_hidden or not in_test:
                 return
         name = text_of(name_node, self._data)

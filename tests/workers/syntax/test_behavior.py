@@ -63,3 +63,9 @@ def test_a_better_definition_is_seen_at_once(project):
     net.locate("retries after failures")
     net.write("net/retry.py", "def retry_failures():\n    pass\n")
     assert net.locate("retries after failures").leads[0].symbol == "retry_failures"
+
+
+def test_the_best_leads_come_with_their_telling_passage(project):
+    body = "    step()\n" * 20
+    answer = project(f"//- a.py\ndef tick():\n{body}    warn('clock went backwards')\n").locate("clock jumps backwards")
+    assert [lead.lines for lead in answer.leads] == [(1, 1), (19, 22)]

@@ -286,3 +286,22 @@ def test_a_name_with_thousands_of_uses_is_counted_and_not_listed(project):
     assert names(answer)[0] == "test_total"
     assert len(answer.evidence) <= 3
     assert int(answer.context.split("\n")[-1].split()[0]) > 100
+
+
+def test_a_subtest_is_shown_and_run_through_its_test(project):
+    files = """
+        //- package.json
+        {"scripts": {"test": "node --test"}}
+        //- lib/pad.js
+        exports.padLeft = function () {};
+        //- test/text.test.js
+        const test = require('node:test');
+        const { padLeft } = require('../lib/pad');
+        test('text', async (t) => {
+          await t.test('trims', () => {});
+          await t.test('can pad left', () => { padLeft(); });
+        });
+    """
+    [excerpt] = project(files).tests("padLeft").evidence
+    assert excerpt.test.name == "can pad left"
+    assert "--test-name-pattern=^(text)$" in excerpt.test.argv

@@ -1,7 +1,7 @@
 ((call_expression
   function: [(identifier) (member_expression) (call_expression)] @_callee
   arguments: (arguments . [(string) (template_string)] @name [(arrow_function) (function_expression) (call_expression)])) @test
-  (#match? @_callee "^(it|test|specify)(\\.(only|skip|concurrent|serial|each|for|failing|skipIf|runIf)\\b|$)"))
+  (#match? @_callee "^(it|((t|tap|Deno)\\.)?test|specify)(\\.(only|skip|concurrent|serial|each|for|failing|skipIf|runIf)\\b|$)"))
 ((call_expression
   function: [(identifier) (member_expression) (call_expression)] @_callee
   arguments: (arguments . [(string) (template_string)] @name [(arrow_function) (function_expression)])) @suite

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from needle.proof.view import query
 from needle.runners.layout import Target
 from needle.runners.naming import target_of
 from needle.syntax.facts import Definition, Kind, Mention, Use
-from needle.syntax.names import fold, whole_word
+from needle.syntax.names import fold, parts, whole_word
 from needle.syntax.origin import Origin, origin
 from needle.syntax.outline import Outline
 
@@ -18,7 +19,7 @@ _MAX_HELPERS_DEEP = 2
 _MAX_TESTS_A_HELPER = 6
 _INLINE_TESTS = re.compile(rb"#\[(cfg\((all\()?|\w+::)?test\b")
 _TITLE = re.compile(
-    rb"\s*(?:(?:async |public |pub )*(?:def|fn|func|void|class|mod)\b|(?:it|describe|context|\w*test)\b\W)"
+    rb"\s*(?:async |await |public |pub )*(?:(?:def|fn|func|void|class|mod)\b|(?:it|describe|context|[\w.]*test)\b\W)"
 )
 _MADE = r"\b(?:New(?=[A-Z]))?([A-Z]\w*)(?:<[\w, ]*>|::new|::default|\.new)?[({]"
 _LOWER = bytes(range(256)).lower()
@@ -157,7 +158,9 @@ class _Tests:
 
     def _around(self, mention: Mention) -> Runnable | None:
         around = self._outline.definitions_at(mention.within.at) if mention.within else ()
-        return next((self._runnable(each) for each in around if each.kind is Kind.TEST), None)
+        # The innermost subtest, unless a test around it is the one with the telling title.
+        tests = [each for each in reversed(around) if each.kind is Kind.TEST]
+        return self._runnable(max(tests, key=lambda each: self._subject in fold(each.name))) if tests else None
 
     def _runnable(self, test: Definition) -> Runnable | None:
         if test not in self._runnables:
@@ -172,13 +175,9 @@ def _runnable(outline: Outline, test: Definition) -> Runnable | None:
 
 def _is_titled(data: bytes, word: str) -> bool:
     """Whether a line that seems to start a test has the word, in any style."""
-    squeezed, wanted, at = _squeezed(data), fold(word).encode(), -1
-    for _ in range(200):
-        if (at := squeezed.find(wanted, at + 1)) < 0:
-            break
-        if _TITLE.match(squeezed, squeezed.rfind(b"\n", 0, at) + 1, at + 1):
-            return True
-    return False
+    squeezed = _squeezed(data)
+    found = islice(re.finditer(" ?".join(parts(word)).encode(), squeezed), 200)
+    return any(_TITLE.match(squeezed, squeezed.rfind(b"\n", 0, each.start()) + 1, each.start() + 1) for each in found)
 
 
 def _squeezed(data: bytes) -> bytes:

@@ -54,7 +54,7 @@ def _declarations(view: View, name: str, path: str | None) -> list[tuple[int, Me
     found = view.search(declarations, name, SOURCE, words)
     found = [each for each in found if is_under(each[1].path, path) and not queries.is_compiled(view, each[1].path)]
     for among in (SOURCE, (Origin.SIDE,), (Origin.TEST,)):
-        if found and (among != (Origin.SIDE,) or max(score for score, _ in found) >= _STRONG):
+        if found and (among != (Origin.SIDE,) or max(score for score, _ in found) >= _FAIR):
             break
         files = [each for each in queries.files_near(view, words.spellings, among, path or "") if is_under(each, path)]
         # Where the source only reads a key, its stub is what declares it.

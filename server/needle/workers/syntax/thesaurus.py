@@ -122,6 +122,7 @@ GROUPS = """
     address addr ip
     request req
     response res resp
+    body payload content
     connection conn socket
     database db sql
     transaction tx atomic
