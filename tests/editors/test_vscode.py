@@ -87,7 +87,7 @@ def test_asking_and_verifying_in_several_folders(project, launch, tmp_path):
     shop.write("pygls/__init__.py", "raise SystemExit('the project has its own pygls')\n")
     workspace = tmp_path / "both.code-workspace"
     workspace.write_text(json.dumps({"folders": [{"path": str(shop.root)}]}))
-    window = launch(workspace, env={"PYTHONPATH": str(shop.root)})
+    window = launch(workspace, env={"PYTHONPATH": str(shop.root)}, settings={"chat.disableAIFeatures": False})
 
     window.ask("--retries", "Trace Flow")
     expect(window.rows("Answer")).to_contain_text(["Flow", "definition · cli.py", "net.py"])
@@ -132,6 +132,11 @@ def test_asking_and_verifying_in_several_folders(project, launch, tmp_path):
     window.go_to("späť #1.py", 3)
     window.ask("refund")
     window.expect_cursor("späť #1.py", 1)
+
+    window.command("MCP: List Servers")
+    window.choose(f"Needle ({later.root.name})")
+    window.choose("Start Server")
+    expect(window.page.locator(".part.panel")).to_contain_text(re.compile(r"Discovered\s3\stools"))
 
 
 def test_first_run_in_an_untrusted_workspace(project, launch, tmp_path):
