@@ -8,10 +8,9 @@ import pytest
 
 from needle.changes.trust import set_grant
 from needle.domain.change import ChangeRequest
-from needle.domain.job import Job
+from needle.domain.job import Job, WorkerFailed
 from needle.domain.model import UsageError
 from needle.runners.sandbox import sandbox_fault
-from needle.workers.pool import WorkerFailed
 from tests.changes.verifying import with_python
 from tests.project import require
 from tests.scripted import call, configure

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from needle.domain.job import Cancelled, Job
+from needle.domain.job import Cancelled, Job, WorkerFailed
 from needle.source.tree import Tree
-from needle.workers.pool import Pool, WorkerFailed
+from needle.workers.pool import Pool
 from tests.processes import assert_gone
 
 

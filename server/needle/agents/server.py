@@ -19,10 +19,9 @@ from needle import __version__
 from needle.agents import replies
 from needle.agents.connection import Connection
 from needle.agents.tools import INSTRUCTIONS, TOOLS
-from needle.domain.job import Job
+from needle.domain.job import Job, WorkerFailed
 from needle.domain.model import UsageError, printable
 from needle.engine.threads import run_job
-from needle.workers.pool import WorkerFailed
 
 _NAMES = [tool.name for tool in TOOLS]
 # Reading the repository would compete with the handshake for the interpreter.

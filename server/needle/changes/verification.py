@@ -9,10 +9,10 @@ from needle.changes.plan import Plan
 from needle.changes.reach import Reach
 from needle.changes.trial import Trial
 from needle.domain.change import FileChange, Intent, Permission, Verdict, Verification
-from needle.domain.job import Job
+from needle.domain.job import Job, WorkerFailed
 from needle.runners.sandbox import sandbox_fault
 from needle.source.tree import Tree
-from needle.workers.pool import Pool, WorkerFailed
+from needle.workers.pool import Pool
 
 _NO_RUNNER = "No test runner was found: set `test_command` in needle.toml."
 _UNTRUSTED = "No test was run, because this repository is not trusted: run `needle trust` in it."

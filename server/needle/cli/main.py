@@ -64,8 +64,8 @@ def _dispatch(words: list[str]) -> int:
     try:
         return int(module.run(name, arguments))
     except Exception as error:  # The classes are imported late, so that a command that needs no engine is quick.
+        from needle.domain.job import WorkerFailed
         from needle.domain.model import UsageError
-        from needle.workers.pool import WorkerFailed
 
         if not isinstance(error, UsageError | WorkerFailed):
             raise

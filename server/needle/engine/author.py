@@ -4,13 +4,12 @@ from collections.abc import Callable
 
 from needle.changes.preview import preview_of
 from needle.domain.change import Change, FileChange, Intent, Refused, Verdict, Verification
-from needle.domain.job import Job
+from needle.domain.job import Job, WorkerFailed
 from needle.domain.model import printable
 from needle.engine.ladder import Ladder
 from needle.settings.folders import config_file
 from needle.settings.user import Duty, read_user
 from needle.workers.model.privacy import is_withheld
-from needle.workers.pool import WorkerFailed
 
 Files = tuple[FileChange, ...]
 

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from needle.domain.job import Job
+from needle.domain.job import Job, WorkerFailed
 from needle.domain.model import UsageError, printable
 from needle.domain.usage import Attempt, Run, Spending, Usage
 from needle.engine.accounts import Accountant
@@ -15,7 +15,6 @@ from needle.engine.crew import Crew
 from needle.settings.user import Budget, Duty, ModelSettings, read_user
 from needle.source.files import digest
 from needle.source.tree import Tree
-from needle.workers.pool import WorkerFailed
 
 # The worker keeps its own deadline; this one ends a worker that cannot.
 _GRACE_SECONDS = 5

@@ -5,42 +5,23 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from cachetools import LRUCache
-
 from needle.domain.answer import Answer
-from needle.domain.job import Job
+from needle.domain.job import Job, WorkerFailed
 from needle.domain.need import Need, Obligation, Subject, SubjectKind, Want
 from needle.domain.proof import Artifact, Dependencies, Finding, Proof, Stale
-from needle.domain.usage import Usage
 from needle.engine.book import ProofBook
-from needle.engine.outcome import Gathered, answer, repeated, was_asked
+from needle.engine.memory import Memory, user_config
+from needle.engine.outcome import Gathered, answer, was_asked
 from needle.engine.tally import Tally
-from needle.proof.suspects import failed_probe
-from needle.settings.folders import config_file
-from needle.source.files import Unreadable, read_disk
 from needle.source.tree import Tree
-from needle.workers.pool import Pool, WorkerFailed
+from needle.workers.pool import Pool
 
 if TYPE_CHECKING:
     from needle.engine.explorer import Explorer
 
-ANSWERS_IN_MEMORY = 256
 _RUNS = 3
-
-
-@dataclass(frozen=True)
-class _Remembered:
-    answer: Answer
-    mark: str
-    epoch: int
-    quoted: frozenset[str]
-    probes: dict[str, bool]
-    avoided: Usage | None
-    # The user's settings, where a model that is added to them could change the answer.
-    config: bytes | None
 
 
 class Resolver:
@@ -52,57 +33,34 @@ class Resolver:
         self._pool = pool
         self._book = book
         self._tally = tally
-        self._answers: LRUCache[object, _Remembered] = LRUCache(ANSWERS_IN_MEMORY)
-        self._lock = threading.Lock()
+        self._memory = Memory(tree, book.store)
         self._in_flight: set[Subject] = set()
         self._landed = threading.Condition()
 
     def recall(self, need: Need) -> Answer | None:
         """The last answer to this need, if it is certain that nothing has changed since. Never blocks."""
-        known = self._remembered(need)
-        if (
-            known
-            and self._tree.is_unchanged(known.mark, known.quoted)
-            and known.epoch == self._book.store.epoch()
-            and not failed_probe(self._tree.root, known.probes)
-            and (known.config is None or known.config == _config())
-        ):
-            if known.avoided:
-                self._tally.accountant.avoid(known.avoided)
-            return known.answer
-        return None
+        known = self._memory.last(need)
+        if not known or not self._memory.holds(known):
+            return None
+        if known.avoided:
+            self._tally.accountant.avoid(known.avoided)
+        return known.answer
 
     def resolve(self, need: Need, job: Job) -> Answer:
-        known, epoch = self._remembered(need), self._book.store.epoch()
+        known, epoch = self._memory.last(need), self._book.store.epoch()
         gathered, config = Gathered(), None
         with self._alone(need, job):
             self._tree.refresh(known.quoted if known else ())
             try:
                 self._gather(need, gathered, job)
-                if gathered.is_open(need) and not need.cache_only and (config := _config()):
+                if gathered.is_open(need) and not need.cache_only and (config := user_config()):
                     self._consult(need, gathered, job)
             except WorkerFailed as failure:
                 gathered.failure = str(failure)
         result, usage = answer(need, gathered), gathered.model_usage
         if usage and not gathered.model_ran:
             self._tally.accountant.avoid(usage)
-        is_final = need.reuse and gathered.is_settled and not (need.cache_only and gathered.is_open(need))
-        marks = {proof.dependencies.mark for proof in gathered.proofs.values()}
-        if is_final and len(marks) == 1 and gathered.proofs.keys() >= set(need.lookups):
-            quoted = frozenset(excerpt.path for excerpt in (*result.evidence, *result.leads))
-            probes = {
-                key: found for proof in gathered.proofs.values() for key, found in proof.dependencies.probes.items()
-            }
-            with self._lock:
-                self._answers[_identity(need)] = _Remembered(
-                    repeated(need, gathered, result),
-                    marks.pop(),
-                    epoch,
-                    quoted,
-                    probes,
-                    usage,
-                    config if result.status == "bypass" else None,
-                )
+        self._memory.keep(need, gathered, result, epoch, config)
         return result
 
     def _gather(self, need: Need, gathered: Gathered, job: Job) -> None:
@@ -171,10 +129,6 @@ class Resolver:
         elif found:
             gathered.stale.append(found.reason)
 
-    def _remembered(self, need: Need) -> _Remembered | None:
-        with self._lock:
-            return self._answers.get(_identity(need))
-
     @contextmanager
     def _alone(self, need: Need, job: Job) -> Iterator[None]:
         """Needs about one subject take turns, so that the later ones find the first one's proofs."""
@@ -192,18 +146,6 @@ class Resolver:
             with self._landed:
                 self._in_flight.remove(need.subject)
                 self._landed.notify_all()
-
-
-def _identity(need: Need) -> object:
-    return need.route, need.subject, need.required, need.preferred, need.budget, need.reuse
-
-
-def _config() -> bytes:
-    """Empty for most users, who then never import the ladder."""
-    try:
-        return read_disk(os.path.realpath(config_file()))
-    except Unreadable:
-        return b""
 
 
 def _new_id() -> str:

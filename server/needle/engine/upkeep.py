@@ -5,11 +5,11 @@ import threading
 import time
 from collections.abc import Callable
 
-from needle.domain.job import Cancelled, Job
+from needle.domain.job import Cancelled, Job, WorkerFailed
 from needle.domain.model import UsageError
 from needle.engine.book import ProofBook
 from needle.source.tree import Tree
-from needle.workers.pool import Pool, WorkerFailed
+from needle.workers.pool import Pool
 
 _SETTLE_SECONDS = 0.15
 

@@ -2,10 +2,8 @@
 
 import contextlib
 from collections.abc import Awaitable, Callable, Iterator
-from typing import Any
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcInvalidParams
 
 from needle.domain.change import ChangeRequest, ChangeSummary, Refused, Verdict
 from needle.domain.model import UsageError, printable
@@ -35,14 +33,9 @@ def register(server: NeedleServer) -> None:
 
     def command(name: str) -> Callable[[Command], None]:
         def add(handler: Command) -> None:
-            async def execute(*arguments: Any) -> object:
-                try:
-                    target = Target.parse(arguments[0] if arguments else {})
-                    return await handler(changes.holder(server, target.root, target.change_id), target)
-                except UsageError as error:
-                    raise JsonRpcInvalidParams(str(error)) from None
-
-            server.command(f"needle.change.{name}")(execute)
+            @server.action(f"needle.change.{name}", Target)
+            async def execute(target: Target) -> object:
+                return await handler(changes.holder(server, target.root, target.change_id), target)
 
         return add
 

@@ -1,21 +1,18 @@
 """Needs for an editor with no Needle client: code actions and commands that end in `window/showDocument`."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import xxhash
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+from pygls.exceptions import JsonRpcException
 
 from needle.domain.answer import Answer, ResolutionKind
-from needle.domain.model import UsageError
 from needle.domain.need import Route, Subject, SubjectKind
 from needle.engine.repository import Repository
 from needle.lsp.approval import plain, tell
 from needle.lsp.needs import NeedParams, resolve
 from needle.lsp.pages import show_file, write_page
-from needle.lsp.server import REQUEST_FAILED, NeedleServer
-from needle.workers.pool import WorkerFailed
+from needle.lsp.server import NeedleServer
 
 _COMMANDS = {
     "needle.need.locate": (Route.LOCATE, "Locate implementation"),
@@ -24,21 +21,19 @@ _COMMANDS = {
 }
 
 
+class _Question(NeedParams):
+    """The command names the route."""
+
+    route: Route = Route.LOCATE
+
+
 def register(server: NeedleServer) -> None:
     server.action_providers.append(_actions)
 
     def add(name: str, route: Route) -> None:
-        async def execute(*arguments: Any) -> object:
-            try:
-                given = arguments[0] if arguments else {}
-                params = NeedParams.parse(given | {"route": route} if isinstance(given, dict) else given)
-                return (await _ask_and_show(server, params)).to_wire()
-            except UsageError as error:
-                raise JsonRpcInvalidParams(str(error)) from None
-            except WorkerFailed as error:
-                raise JsonRpcException(str(error), REQUEST_FAILED) from None
-
-        server.command(name)(execute)
+        @server.action(name, _Question)
+        async def execute(params: _Question) -> Answer:
+            return await _ask_and_show(server, params.replace(route=route))
 
     for name, (route, _) in _COMMANDS.items():
         add(name, route)

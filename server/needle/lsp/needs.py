@@ -20,7 +20,7 @@ class DocumentId(Model):
 
 class Position(Model):
     line: NonNegativeInt
-    character: NonNegativeInt
+    character: NonNegativeInt = 0
 
 
 class NeedParams(Need, Params):

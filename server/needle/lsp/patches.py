@@ -2,26 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 
 from needle.domain.change import ChangeRequest, Words
 from needle.domain.model import Model, UsageError
 from needle.engine.repository import Repository
 from needle.lsp import changes
 from needle.lsp.change_actions import verify_and_show
-from needle.lsp.server import REQUEST_FAILED, NeedleServer
+from needle.lsp.needs import Position
+from needle.lsp.server import NeedleServer
 from needle.source.files import Unreadable
-from needle.workers.pool import WorkerFailed
 
 _DIAGNOSTICS_OFFERED = 3
-
-
-class Position(Model):
-    line: int
-    character: int = 0
 
 
 class Range(Model):
@@ -39,22 +32,16 @@ class Selection(Model):
 def register(server: NeedleServer) -> None:
     server.action_providers.append(_actions)
 
-    async def execute(*arguments: Any) -> object:
-        try:
-            selection = Selection.parse(arguments[0] if arguments else {})
-            if not (holders := server.holders(selection.uri)):
-                raise UsageError("uri: the file is in no workspace folder")
-            repository, path = holders[0]
-            task = await server.run("Reading the selection", lambda job: _task(repository, path, selection))
-            change = await changes.prepare(server, repository, ChangeRequest.parse({"task": task}))
-            return await verify_and_show(server, repository, change.id)
-        except UsageError as error:
-            raise JsonRpcInvalidParams(str(error)) from None
-        except WorkerFailed as error:
-            raise JsonRpcException(str(error), REQUEST_FAILED) from None
+    async def execute(selection: Selection) -> object:
+        if not (holders := server.holders(selection.uri)):
+            raise UsageError("uri: the file is in no workspace folder")
+        repository, path = holders[0]
+        task = await server.run("Reading the selection", lambda job: _task(repository, path, selection))
+        change = await changes.prepare(server, repository, ChangeRequest.parse({"task": task}))
+        return await verify_and_show(server, repository, change.id)
 
     for name in ("needle.fixWithPatch", "needle.changeThis"):
-        server.command(name)(execute)
+        server.action(name, Selection)(execute)
 
 
 def _actions(repository: Repository, path: str, params: types.CodeActionParams) -> Iterator[types.CodeAction]:

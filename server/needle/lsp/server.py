@@ -14,12 +14,11 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
 from needle import __version__
-from needle.domain.job import Job
+from needle.domain.job import Job, WorkerFailed
 from needle.domain.model import Model, UsageError, printable
 from needle.engine.engine import Engine
 from needle.engine.repository import Repository
 from needle.engine.threads import run_job
-from needle.workers.pool import WorkerFailed
 
 REQUEST_FAILED = -32803
 _PROGRESS_AFTER_SECONDS = 0.3
@@ -33,6 +32,7 @@ class Params(Model):
 
 P = TypeVar("P", bound=Model)
 T = TypeVar("T")
+Handler = Callable[[P], Awaitable[object]]
 
 
 class NeedleServer(LanguageServer):
@@ -47,20 +47,25 @@ class NeedleServer(LanguageServer):
         ] = []
         self._tokens = itertools.count()
 
-    def request(self, method: str, params: type[P]) -> Callable[[Callable[[P], Awaitable[object]]], None]:
+    def request(self, method: str, params: type[P]) -> Callable[[Handler[P]], None]:
         """Register a custom request, whose handler takes a model and returns one, or plain JSON."""
 
-        def register(handler: Callable[[P], Awaitable[object]]) -> None:
+        def register(handler: Handler[P]) -> None:
             async def handle(raw: Any) -> object:
-                try:
-                    result = await handler(params.parse({} if raw is None else raw))
-                except UsageError as error:
-                    raise JsonRpcInvalidParams(str(error)) from None
-                except WorkerFailed as error:
-                    raise JsonRpcException(str(error), REQUEST_FAILED) from None
-                return result.to_wire() if isinstance(result, Model) else result
+                return await _respond(handler, params, raw)
 
             self.feature(method)(handle)
+
+        return register
+
+    def action(self, command: str, params: type[P]) -> Callable[[Handler[P]], None]:
+        """Register a command in the same way; its one argument is the parameters."""
+
+        def register(handler: Handler[P]) -> None:
+            async def execute(*arguments: Any) -> object:
+                return await _respond(handler, params, arguments[0] if arguments else None)
+
+            self.command(command)(execute)
 
         return register
 
@@ -115,6 +120,16 @@ class NeedleServer(LanguageServer):
         """Log what is a fault of ours; a request's error reaches the user in its response."""
         if not isinstance(error, JsonRpcException) or error.code == types.ErrorCodes.InternalError:
             logging.getLogger("needle").error("%s", error, exc_info=True)
+
+
+async def _respond(handler: Handler[P], params: type[P], raw: object) -> object:
+    try:
+        result = await handler(params.parse({} if raw is None else raw))
+    except UsageError as error:
+        raise JsonRpcInvalidParams(str(error)) from None
+    except WorkerFailed as error:
+        raise JsonRpcException(str(error), REQUEST_FAILED) from None
+    return result.to_wire() if isinstance(result, Model) else result
 
 
 def path_of(uri: str, field: str) -> Path:

@@ -10,8 +10,6 @@ from needle.domain.job import Job, WorkerFailed
 from needle.source.tree import Tree
 from needle.workers.handle import Died, Worker
 
-__all__ = ["Pool", "WorkerFailed"]
-
 DEADLINE_SECONDS = 120.0
 MAX_BAD_FILES = 8
 _TIDY_SECONDS = 8.0
