@@ -14,6 +14,7 @@ from needle.workers.pool import Pool
 
 PROOFS_IN_MEMORY = 256
 _REPLAYS = 3
+_REVIEWED_FILES = 200
 
 
 class ProofBook:
@@ -67,11 +68,15 @@ class ProofBook:
         return Stale(proof=proof, reason="its files keep changing")
 
     def review(self, job: Job) -> None:
-        """Check the proofs in memory, for the counts."""
+        """Check the proofs in memory, for the counts. After a large change they wait until they are asked for."""
         with self._lock:
             held = list(self._held.items())
         for key, entry in held:
-            checked = self.check(entry.proof if isinstance(entry, Stale) else entry, job)
+            proof = entry.proof if isinstance(entry, Stale) else entry
+            if len(self._tree.changed_since(proof.dependencies.mark)) > _REVIEWED_FILES:
+                checked: Proof | Stale = Stale(proof=proof, reason="many files have changed")
+            else:
+                checked = self.check(proof, job)
             with self._lock:
                 if self._held.get(key) is entry:
                     self._held[key] = checked
