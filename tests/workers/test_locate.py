@@ -205,3 +205,30 @@ def test_an_unread_file_casts_no_doubt_if_it_lacks_the_word_or_is_test_data(proj
     shop.write("shop/table.py", "Cart = [" + "1," * 50_000 + "]")
     shop.write("tests/pages/wide.html", "<p>".encode("utf-16"))
     assert shop.locate("Cart.refund").resolution.kind == "absent"
+
+
+@pytest.mark.parametrize("name", ["mailQueue.flush", "queue.flush", "mail_queue.flush", "flush"])
+def test_titles_and_fakes_in_tests_do_not_stand_for_the_source(name):
+    files = {
+        "src/a.ts": "export class MailQueue { flush() {} }",
+        "src/a.test.ts": "describe('mailQueue', () => { describe('flush', () => {}) })\nmailer.flush = () => {}",
+    }
+    assert find(files, name).target == "MailQueue.flush in src/a.ts"
+    assert not find(files, "mailer.flush").claims
+
+
+def test_a_plain_c_function_can_be_a_test():
+    files = {"a.c": "int load(void) {}", "test/a.c": "static void empty_file() { load(); }"}
+    assert [claim.quote.symbol for claim in find(files, "load", obligation=Obligation.TESTS).claims] == ["empty_file"]
+
+
+def test_an_instance_s_method_comes_before_a_function_in_its_file():
+    files = {"reply.js": "function send() {}\nfunction Reply() {}\nReply.prototype.send = function () {}"}
+    assert find(files, "reply.send").target == "Reply.send in reply.js"
+
+
+def test_methods_of_several_anonymous_classes_are_rivals():
+    nested = "class B { void go() { new Task() { void run() {} }; } }"
+    files = {"a/A.java": "class A { void run() {} }", "b/B.java": nested}
+    assert find(files, "run").outcome is Outcome.FOUND
+    assert find(files | {"c/B.java": nested}, "run").outcome is Outcome.AMBIGUOUS

@@ -10,6 +10,37 @@ from tests.project import parse_fixture
 from tests.views import find, focus_lines
 
 FLOWS = {
+    "--backlog": """
+        //- a.go
+        package a
+        type Queue struct {
+          name string
+          room int
+        }
+        func parse(arg string) {
+          resize := func(size int) { queue = &Queue{"main", size} } @+
+          switch arg {
+          case "--backlog": @1
+            n := next()
+            resize(n) @+
+          case "--width":
+            n := next()
+            widen(n) @-
+          }
+        }
+        func (q *Queue) full() bool { return q.room == 0 } @+
+        func drainBacklog() {} @+
+    """,
+    "pool_set_allocator": """
+        //- a.c
+        static alloc_t allocate = malloc;
+        void pool_set_allocator(alloc_t given) { @1
+          allocate = given;
+        }
+        void *take(int size) {
+          return (*allocate)(size); @+
+        }
+    """,
     "--wrap-lines": """
         //- a.py
         def main(parser, args, page):

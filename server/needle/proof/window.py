@@ -56,6 +56,8 @@ class Window:
             return None
         part = Window(self.claim.replace(quote=self.quote.replace(focus=best)), self.obligation, self.is_lead)
         part.section = self.section
+        if best > self.last:
+            part.top, part.lines = self.last + 1, self.lines[self.last + 1 - self.top :]
         return part
 
     def after_docstring(self) -> "Window | None":

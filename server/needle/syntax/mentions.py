@@ -164,7 +164,7 @@ class MentionReader:
             elif kind in shapes.ASSIGNMENTS or kind in shapes.PAIRS:
                 if self._bind(reading, node, parent, name) or "parameter" in kind:
                     continue
-            elif kind in shapes.ARGUMENTS:
+            elif kind in shapes.ARGUMENTS or (kind, node.type) == shapes.UNLABELLED_FIELD:
                 self._pass(reading, node, parent, chain[depth + 1])
                 continue
             elif kind in shapes.BRANCHES:

@@ -54,6 +54,7 @@ BRANCHES = {
     "match_statement": ("subject", "body"),
 }
 ARGUMENTS = frozenset(("argument_list", "arguments", "annotation_argument_list", "attribute_argument_list"))
+UNLABELLED_FIELD = ("literal_value", "literal_element")
 ROWS = ARGUMENTS | _set("initializer_list literal_value tuple")
 TABLES = ROWS | _set("list array array_expression")
 PARAMETERS = _set(

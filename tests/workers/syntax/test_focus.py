@@ -305,3 +305,10 @@ def test_a_subtest_is_shown_and_run_through_its_test(project):
     [excerpt] = project(files).tests("padLeft").evidence
     assert excerpt.test.name == "can pad left"
     assert "--test-name-pattern=^(text)$" in excerpt.test.argv
+
+
+def test_of_a_common_callers_tests_only_those_named_for_the_subject_count(project):
+    tests = "".join(f"def test_{name}():\n    run()\n" for name in (*(f"case{n}" for n in range(30)), "padding"))
+    source = "def _pad(): pass\ndef _trim(): pass\ndef run():\n    _pad()\n    _trim()\n"
+    shop = project(f"//- app.py\n{source}//- tests/test_all.py\nfrom app import run\n{tests}")
+    assert (names(shop.tests("_pad")), names(shop.tests("_trim"))) == (["test_padding"], [])

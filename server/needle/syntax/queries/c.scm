@@ -10,6 +10,9 @@
 ((function_definition type: (type_identifier) @_macro declarator: (parenthesized_declarator (identifier) @name)) @test
   (#match? @_macro "^[A-Z_]*TEST[A-Z_]*$"))
 ((function_definition declarator: (function_declarator declarator: (identifier) @name)) @test (#match? @name "^test_"))
+; With no framework, a test is a function that takes and gives nothing.
+((function_definition type: (_) @_type declarator: (function_declarator declarator: (identifier) @name parameters: (_) @_none)) @test
+  (#eq? @_type "void") (#any-of? @_none "()" "(void)") (#not-match? @name "(?i)set_?up|tear_?down|clean|init|^run|usage"))
 
 ((function_definition declarator: [
   (function_declarator declarator: (identifier) @name)

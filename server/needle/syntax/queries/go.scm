@@ -1,6 +1,7 @@
 ((function_declaration name: (_) @name) @test (#match? @name "^(Test|Example|Fuzz)([^a-z]|$)") (#not-eq? @name "TestMain"))
 (function_declaration name: (_) @name) @function
 (method_declaration receiver: (parameter_list (parameter_declaration type: (_) @owner)) name: (_) @name) @function
+(short_var_declaration left: (_ . (identifier) @name) right: (_ . (func_literal))) @function
 (method_elem name: (_) @name) @function @declaration
 (type_spec name: (_) @name) @class
 (type_alias name: (_) @name) @class

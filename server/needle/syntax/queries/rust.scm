@@ -1,5 +1,6 @@
 (function_item name: (_) @name) @function
 (function_signature_item name: (_) @name) @function @declaration
+(let_declaration pattern: (identifier) @name value: (closure_expression)) @function
 (struct_item name: (_) @name) @class
 (enum_item name: (_) @name) @class
 (union_item name: (_) @name) @class

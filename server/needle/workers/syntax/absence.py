@@ -16,57 +16,68 @@ from needle.workers.syntax.located import Located, is_under
 from needle.workers.syntax.queries import SOURCE
 
 _MAX_FILES = 40
-_MAX_SCANNED = 300
+_MAX_SCANNED = 200
 _MAX_NEAR = 3
 _LIKENESS = 72
+_BLANK_OTHERS = re.sub(rb"[^\w\x80-\xff-]", b" ", bytes(range(256)))
 
 
 def not_found(view: View, subject: Subject) -> Located:
     words = sought(subject.name, subject.is_setting)
-    foreign = [each for word in words for each in view.search(queries.text_matches, word, (Origin.FOREIGN,))]
+    any_of = Words(spellings=words)
+    foreign = [each for word in words for each in view.search(queries.text_matches, word, (Origin.FOREIGN,), any_of)]
     if doubts := _doubts(view, subject, words):
         reason = f"`{subject.name}` is mentioned, but no definition was found; it may be generated or come from outside"
         return Located.failed(Outcome.UNDECIDED, reason, [*foreign[:3], *doubts[:3]])
     where = f" in {subject.path}" if subject.path else ""
     namesakes = [] if subject.is_setting else view.search(queries.definitions, words[0], SOURCE)
-    leads = foreign or namesakes or _near(view, words[0])
+    leads = foreign or namesakes or _near(view, words[0], _owner(subject))
     return Located.failed(Outcome.ABSENT, f"nothing{where} defines `{subject.name}`", leads)
 
 
 def _doubts(view: View, subject: Subject, words: tuple[str, ...]) -> list[Mention | Definition]:
-    qualifiers = [] if subject.is_setting else segments(subject.name)[:-1]
     paths = [path for path in queries.files_near(view, words, queries.CODE, "") if is_under(path, subject.path)]
     found = [each for path in paths[:_MAX_FILES] for word in words for each in view.read(queries.mentions, word, path)]
     if subject.is_setting:
         return [each for each in found if each.is_exact or subject.name in (each.literal or "").split()]
     found = [each for each in found if each.is_exact]
-    if not qualifiers:
-        return [*found]
-    owner = qualifiers[-1]
-    types = [each for each in view.search(queries.definitions, owner, SOURCE) if each.kind is Kind.CLASS]
+    types = _types(view, owner) if (owner := _owner(subject)) else []
     if not types or any(each.bases for each in types):
         return [*found]
     return [each for each in found if each.receiver == owner or (each.within and owner in each.within.scope)]
 
 
-def _near(view: View, word: str) -> list[Definition | Mention]:
+def _owner(subject: Subject) -> str:
+    return "" if subject.is_setting else "".join(segments(subject.name)[-2:-1])
+
+
+def _near(view: View, word: str, owner: str) -> list[Definition | Mention]:
+    """A member is sought in its owner's file."""
     stems = [part[:3] for part in parts(word)[:6]]
     # Any one part may be the misspelled one.
     rests = [" ".join(stems[:index] + stems[index + 1 :]) for index in range(len(stems))] if stems[1:] else stems
-    paths = view.search(presence, "", SOURCE, Words(spellings=tuple(rests), loose=True))[:_MAX_SCANNED]
-    scored = sorted({pair for path in paths for pair in view.read(near_spellings, word, path)}, reverse=True)
+    paths = [each.path for each in _types(view, owner)] if owner else []
+    paths = paths or view.search(presence, "", SOURCE, Words(spellings=tuple(rests), loose=True))[:_MAX_SCANNED]
+    scored = {pair: path for path in reversed(paths) for pair in view.read(near_spellings, word, path)}
     leads: list[Definition | Mention] = []
-    for _, near in scored[:_MAX_NEAR]:
-        defined = view.search(queries.definitions, near, SOURCE)
-        leads += defined[:1] or [each for each in queries.mentions_near(view, near) if each.is_exact][:1]
+    for score, near in sorted(scored, reverse=True)[:_MAX_NEAR]:
+        path = scored[score, near]
+        defined = view.read(queries.definitions, near, path) or view.search(queries.definitions, near, SOURCE)
+        leads += defined[:1] or [each for each in view.read(queries.mentions, near, path) if each.is_exact][:1]
     return leads
+
+
+def _types(view: View, name: str) -> list[Definition]:
+    return [each for each in view.search(queries.definitions, name, SOURCE) if each.kind is Kind.CLASS]
 
 
 @query
 def near_spellings(outline: Outline, word: str) -> list[tuple[int, str]]:
-    shape = r"\w[\w-]{2,}" if "-" in word else r"""(?<=["'])\w+(?: \w+)+(?=["'])""" if " " in word else r"\w{3,}"
-    known = sorted(set(re.findall(shape, outline.data.decode(errors="replace"))) - {word})
-    found = process.extract(
-        word, known, scorer=fuzz.ratio, processor=str.lower, score_cutoff=_LIKENESS, limit=_MAX_NEAR
-    )
-    return [(round(score), near) for near, score, _ in found]
+    if " " in word:
+        known = re.findall(r"""(?<=["'])\w+(?: \w+)+(?=["'])""", outline.data.decode(errors="replace"))
+    else:
+        blanks = _BLANK_OTHERS if "-" in word else _BLANK_OTHERS.replace(b"-", b" ")
+        known = outline.data.translate(blanks).decode(errors="replace").split()
+    found = process.extract(word, {*known}, scorer=fuzz.ratio, processor=str.lower, score_cutoff=_LIKENESS, limit=None)
+    scored = {(round(score), near.strip("-")) for near, score, _ in found}
+    return sorted((pair for pair in scored if pair[1] != word), reverse=True)[:_MAX_NEAR]

@@ -60,6 +60,9 @@ class Aim:
         has_owner = bool(self.owner) and self.owner.lower() in test.qualified.lower()
         return 5 * likeness(self.topic, test.name) + 3 * grouped + has_owner
 
+    def is_named_by(self, test: Definition) -> bool:
+        return self.pairs_with(test.path) or likeness(self.topic, test.qualified) > 0
+
     def speaks(self, path: str) -> bool:
         """A setting can be tested from any language; code only from its own."""
         mine, other = language_of(self.home), language_of(path)

@@ -143,9 +143,9 @@ def _with_path(counts: Counts, in_path: Counts, weight: float) -> Counts:
 
 
 def _standing(definition: Definition) -> float:
-    if definition.is_callable and not definition.is_declaration:
-        return 1
-    return _CLASS if definition.kind is Kind.CLASS else _VALUE
+    if definition.kind in (Kind.CLASS, Kind.MACRO):
+        return _CLASS
+    return 1 if definition.is_callable and not definition.is_declaration else _VALUE
 
 
 def _is_foreign(path: str) -> bool:

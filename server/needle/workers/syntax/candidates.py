@@ -20,6 +20,7 @@ MAX_TESTS = 3
 # Files are parsed in order of promise, until one of these is spent.
 _MAX_FILES, _MAX_BYTES, _MAX_MENTIONS = 10, 300_000, 150
 _MAX_GLANCED = 200
+_MANY_TESTS = 20
 _MAX_USERS, _MAX_DEPTH = 3, 2
 _SKIPPED = re.compile(r"(?i)\b(skip|ignore|disabled|xfail)\b")
 
@@ -52,7 +53,10 @@ class Search:
         if depth < _MAX_DEPTH and len({each.runnable.test for each in found}) < MAX_TESTS:
             found += self._through(aim, helpers, depth)
         if depth < _MAX_DEPTH and not found:
-            found += self._through(aim, self._callers(aim), depth)
+            found = [*self._through(aim, self._callers(aim), depth)]
+            # Of the many tests of a common caller, only a name can show which are about the subject.
+            if len({each.runnable.test for each in found}) > _MANY_TESTS:
+                found = [each for each in found if aim.is_named_by(each.runnable.test)]
         return found
 
     def _direct(self, aim: Aim, depth: int) -> tuple[list[Candidate], _Users]:

@@ -17,6 +17,7 @@ from needle.workers.syntax.namesakes import family
 from needle.workers.syntax.queries import SOURCE
 
 _MAX_FILES, _MAX_SUBJECT_FILES = 8, 20
+_DECLARING = re.compile(r":=|\b(let|const|var) ")
 
 
 class Reach(Enum):
@@ -71,11 +72,12 @@ def variable(view: View, site: Mention, name: str) -> Carrier:
     return Carrier.at(site, Reach.LOCAL, name)
 
 
-def reached(view: View, carrier: Carrier) -> list[tuple[Mention, float, Basis]]:
-    """The mentions of a carrier, each with the belief that it is this carrier and not a namesake."""
+def reached(view: View, carrier: Carrier, entry: Mention) -> list[tuple[Mention, float, Basis]]:
+    """The mentions of a carrier that the value enters at `entry`, each with the belief that it is no namesake."""
     if carrier.function:
         found = queries.uses(view.read(queries.mentions, carrier.words[0], carrier.home))
-        return [(each, 1.0, Basis.RESOLVED) for each in found if _is_local_use(each, carrier.function)]
+        found = [each for each in found if _is_local_use(each, carrier.function)]
+        return [(each, 1.0, Basis.RESOLVED) for each in _lifetime(found, entry)]
     is_letter = len(carrier.words[0]) == 1
     among = {Origin.SOURCE, Origin.SOURCE if carrier.home.endswith(STUBS) else origin(carrier.home)}
     paths = [carrier.home] if is_letter else queries.files_near(view, carrier.words, among, carrier.home)
@@ -100,6 +102,25 @@ def as_member(outline: Outline, word: str) -> list[bool]:
     is_implicit = outline.language and outline.language.has_implicit_self
     shape = text + rb"""(?:(?<=[.>]%b)\b|(?<=["']%b)["']|\??(?::|=[^=]| ?,| }))""" % (text, text)
     return [True] if is_implicit or re.search(shape, outline.data) else []
+
+
+@query
+def named_after(outline: Outline, folded: str) -> list[Mention]:
+    """Where functions are defined whose names hold this one, as `apply_limit` holds `limit`."""
+    found = (each for each in outline.definitions if each.is_callable and not (each.in_test or each.is_declaration))
+    names = (each for each in found if folded in fold(each.name) != folded)
+    return [*filter(None, (outline.mention_at(each.at, each.at + len(each.name)) for each in names))]
+
+
+def _lifetime(uses: list[Mention], entry: Mention) -> list[Mention]:
+    """A long function declares one short name many times, each time for another value."""
+    births = [at for at, each in enumerate(uses) if each.use is Use.WRITE and _DECLARING.search(each.text)]
+    first = next((at for at in births if uses[at].spot == entry.spot), None)
+    if first is None:
+        return uses
+    # What is declared anew may be made from the old value, on the same line.
+    end = next((at for at in births if at > first), len(uses))
+    return [each for at, each in enumerate(uses) if first <= at < end or (at > end and each.spot == uses[end].spot)]
 
 
 def _is_local_use(mention: Mention, function: Definition) -> bool:

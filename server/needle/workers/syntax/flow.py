@@ -11,8 +11,8 @@ from needle.domain.proof import Outcome
 from needle.proof.proposal import Pick, Proposal
 from needle.proof.view import View
 from needle.syntax.facts import Into, Mention, Use
-from needle.syntax.names import is_akin, parts
-from needle.workers.syntax.carriers import Carrier, Hop, Reach, reached
+from needle.syntax.names import fold, is_akin, parts
+from needle.workers.syntax.carriers import Carrier, Hop, Reach, named_after, reached
 from needle.workers.syntax.steps import REPORTING, Step, carrying_sinks, onward
 from needle.workers.syntax.ties import declared
 
@@ -22,6 +22,7 @@ _MAX_FOLLOWED = 70
 _FOLLOWED_PER_CARRIER = 14
 _LEAST_WEIGHT = 0.52
 _COUNTED_WORTH = 0.7
+_TELLING_LENGTH = 7
 
 # The worth that the first hop needs, and how much more each further one does. Repeats lower a hop's value.
 _LEAST_WORTH, _RISE, _LEAST_VALUE = 0.42, 0.012, 0.36
@@ -42,6 +43,12 @@ def follow(view: View, declarations: Sequence[Mention], carrier: Carrier | None,
         is_doubtful = search.has_lead() and len(parts(carrier.words[0])) == 1 and carrier.reach is Reach.SUBJECT
         search.take([Step(carrier, roots[0], 0.82 if is_doubtful else 1.0)])
     search.run()
+    if carrier and len(name := fold(carrier.words[0])) >= _TELLING_LENGTH:
+        entered = {hop.mention.within for hop in search.hops.values()}
+        named = [each for each in view.read(named_after, name, carrier.home) if each.defines not in entered]
+        search.take(
+            Hop(each, roots[0], 0.91, Basis.BY_NAME) for each in named[:2] if name in fold(roots[0].mention.name)
+        )
     hops = [hop for hop in search.hops.values() if hop is not roots[0]]
     chosen = _choose(roots[0], hops)
     picks: dict[Hop, Pick] = {}
@@ -90,7 +97,7 @@ class _Search:
             if step.weight < _LEAST_WEIGHT or step.carrier in seen:
                 continue
             seen.add(step.carrier)
-            found = reached(self._view, step.carrier)
+            found = reached(self._view, step.carrier, step.hop.mention)
             # The more a derived carrier is used, the less of that is about the subject.
             is_subject = step.carrier.reach is Reach.SUBJECT
             crowding = 1.0 if is_subject else min(1.0, (8 / max(sum(fit > 0.7 for _, fit, _ in found), 1)) ** 0.15)

@@ -1,19 +1,23 @@
 """Choose among definitions that share a name."""
 
 import posixpath
+import re
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from needle.proof.view import View
 from needle.syntax.facts import Definition, Kind
 from needle.syntax.languages import language_of
-from needle.syntax.names import fold
+from needle.syntax.names import fold, parts
 from needle.syntax.origin import Origin, origin
 from needle.workers.syntax import queries
 
 T = TypeVar("T")
 
 _HEADERS = (".h", ".hh", ".hpp", ".hxx")
+_UNUSUAL = frozenset(
+    re.findall(r"\w+", "aix dummy fallback noop os390 plan9 solaris stub sunos wasm win win32 windows")
+)
 
 
 def preferring(items: Sequence[T], score: Callable[[T], int]) -> list[T]:
@@ -35,10 +39,11 @@ def unrelated(view: View, found: Sequence[Definition]) -> list[list[Definition]]
     return sorted(ordered, key=lambda group: (len(group[0].scope), group[0].path.count("/")))
 
 
-def _order(definition: Definition) -> tuple[bool, bool, bool]:
-    """A type that is reopened in many files is at home in the one named after it."""
+def _order(definition: Definition) -> tuple[bool, ...]:
+    """A type that is reopened in many files is at home in the one named after it. Usual platforms come first."""
     is_at_home = fold(posixpath.basename(definition.path).partition(".")[0]) == fold(definition.name)
-    return definition.is_declaration, definition.kind is Kind.MACRO, not is_at_home
+    is_unusual = not _UNUSUAL.isdisjoint(parts(definition.path))
+    return definition.is_declaration, definition.kind is Kind.MACRO, not is_at_home, is_unusual
 
 
 def _standing(definition: Definition) -> int:

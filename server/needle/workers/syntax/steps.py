@@ -23,6 +23,7 @@ CERTAIN, _SIDE_EFFECT = 0.97, 0.68
 
 REPORTING = re.compile(r"(?i)^(log|debug|trace|warn|info|assert|\w*printf?|isinstance|len$)|error$|exception$")
 _CONSTANT = re.compile(r"[A-Z][A-Z0-9_]{2,}|k[A-Z]\w+")
+_STATUSES = ("err", "ok", "_")
 _EMPTY = frozenset(("NULL", "TRUE", "FALSE"))
 _MASKING = re.compile(r"\|=|&=|[^|]\|[^|]")
 _STORING = re.compile(r"(?i)set|put|add|insert|enable|store")
@@ -169,6 +170,8 @@ def _sinks(view: View, hop: Hop) -> Iterator[Step]:
             weight *= 0.92 if sink.count == 1 else 0.8 if sink.count < 4 else 0.68
             continue
         kept = max(weight, hop.weight * 0.93) * 0.98 if is_akin(sink.name, mention.name) else weight * 0.92
+        if sink.name in _STATUSES:
+            return
         if sink.into is Into.VARIABLE:
             yield Step(variable(view, mention, sink.name), hop, kept)
         elif sink.into is Into.RESULT:

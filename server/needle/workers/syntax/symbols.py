@@ -38,7 +38,10 @@ def locate_symbol(view: View, subject: Subject) -> Located | None:
     name = sought(subject.name, False)[0]
     for among in (SOURCE, ELSEWHERE):
         match = _qualified(view, qualifiers, name, among) if qualifiers else _bare(view, name, among)
-        found = [each for each in match.definitions if is_under(each.path, subject.path)]
+        found = [each for each in match.definitions if is_under(each.path, subject.path) and not _is_title(each)]
+        namesakes = view.search(queries.definitions, name, SOURCE) if found and among != SOURCE else []
+        if namesakes and qualifiers and not subject.path:
+            found = [each for each in found if not _is_stand_in(view, each)]
         if not found and subject.path and origin(subject.path) in among:
             match = follow_import(view, subject.path, name)
             found = match.definitions
@@ -46,6 +49,18 @@ def locate_symbol(view: View, subject: Subject) -> Located | None:
             exact = preferring(found, lambda each: each.name == written or (each.kind is Kind.MACRO and "!" in written))
             return _decide(view, subject, _Match(exact, match.basis, match.after), bool(qualifiers))
     return None
+
+
+def _is_title(definition: Definition) -> bool:
+    """`describe("total")` is about a symbol, and defines none."""
+    is_titled = family(definition.path) in ("javascript", "ruby") and not definition.name.startswith("test_")
+    return definition.kind is Kind.SUITE or (definition.kind is Kind.TEST and is_titled)
+
+
+def _is_stand_in(view: View, member: Definition) -> bool:
+    """Whether a test or an example puts it on something that it does not define, as `client.send = fake` does."""
+    owners = view.read(queries.definitions, member.owner, member.path) if member.owner else ()
+    return bool(member.owner) and not any(each.kind in _TYPES for each in owners) and family(member.path) != "go"
 
 
 def _decide(view: View, subject: Subject, match: _Match, is_qualified: bool) -> Located:
@@ -57,6 +72,8 @@ def _decide(view: View, subject: Subject, match: _Match, is_qualified: bool) -> 
     rivals: list[Definition | queries.TextLine] = [group[0] for group in groups]
     if not is_qualified and not subject.path:
         foreign = view.search(queries.apparent_definitions, primary.name, (Origin.FOREIGN,))
+        nested = [each for each in match.definitions if _is_nested_namesake(each, primary)]
+        rivals += nested if nested[1:] and not primary.is_local else []
         rivals += [each for each in foreign if posixpath.dirname(each.path) == posixpath.dirname(primary.path)]
     if len(rivals) > 1:
         reason = f"`{subject.name}` has {len(rivals)} unrelated definitions; qualify the name or give a path"
@@ -85,6 +102,12 @@ def _aliased(view: View, alias: Definition, after: Pick | None) -> _Match | None
             if found and value.literal is None:
                 return _Match(found, after=Pick.of(alias, Role.SUPPORTING, after=after))
     return None
+
+
+def _is_nested_namesake(definition: Definition, primary: Definition) -> bool:
+    """One of these is a detail. Several, such as the methods of anonymous classes, make the name a common one."""
+    is_elsewhere = definition.path != primary.path and definition.in_test == primary.in_test
+    return definition.is_local and definition.is_callable and is_elsewhere
 
 
 def _is_lesser_namesake(definition: Definition, primary: Definition) -> bool:
@@ -134,6 +157,9 @@ def _qualified(view: View, qualifiers: list[str], name: str, among: Collection[O
         return _Match(preferring(found, lambda each: _fit(each, qualifiers[:-1])))
     if owner[0].isupper() and any(each.kind is Kind.CLASS for each in view.search(queries.definitions, owner, among)):
         return _Match()
+    # In JavaScript a file is no namespace, so `reply.send` is a method of `Reply` before a function in reply.js.
+    if owner[0].islower() and (methods := _methods(view, owner, name, among)):
+        return _Match(methods, Basis.BY_NAME)
     for path in view.search(presence, "", among, Words(spellings=(name,))) if module else ():
         if modules.closeness(module, path) == modules.EXACT and (match := follow_import(view, path, name)).definitions:
             if match.definitions[0].path != path:
@@ -146,12 +172,22 @@ def _qualified(view: View, qualifiers: list[str], name: str, among: Collection[O
     if inside := [each for each in free if modules.closeness(module, each.path)]:
         return _Match(preferring(inside, lambda each: -each.path.count("/") * each.path.endswith(".go")))
     # An instance is often named after its class: `client.send`, `app.run`.
-    if owned := [each for each in found if any(part.startswith(fold(owner)) for part in parts(each.owner)[-1:])]:
+    if owned := [each for each in found if _names_instance(owner, each.owner)]:
         return _Match(preferring(owned, lambda each: fold(each.owner) == fold(owner)), Basis.BY_NAME)
     if (found := free or [each for each in found if each.is_callable]) and _is_ours(view, qualifiers[0]):
         found = preferring(found, lambda each: modules.tail_closeness(module[1:], each.path))
         return _Match(preferring(found, lambda each: "/" not in each.path), Basis.BY_NAME)
     return _Match()
+
+
+def _methods(view: View, instance: str, name: str, among: Collection[Origin]) -> list[Definition]:
+    found = view.search(queries.members, f"{instance[0].upper()}{instance[1:]}.{name}", among, Words(spellings=(name,)))
+    return [each for each in found if each.is_callable and family(each.path) == "javascript" and not each.is_local]
+
+
+def _names_instance(name: str, owner: str) -> bool:
+    words = parts(owner)
+    return "".join(words[-len(parts(name)) :]).startswith(fold(name)) or fold(name) == fold(owner)
 
 
 def _implemented(view: View, found: list[Definition]) -> list[Definition]:

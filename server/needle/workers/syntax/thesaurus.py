@@ -3,7 +3,7 @@
 STOP_WORDS = """
     a about after again against already also an and another any anything are as at be because been before being between
     both but by can code could did do does doing done during each either else even every for from gets given gives had
-    happen happens has have how i if implement implementation implemented implements in instead into is it its itself
+    happen happens has have how i if implement implementation implemented implements in instead into is it its
     just logic may me might more most must my of off on one only onto or other our out over own per rather same several
     shall should so some something such than that the their them then there these they this those though through to too
     two under until up upon us use used uses using very via was way we were what when where whether which while who
@@ -66,7 +66,7 @@ GROUPS = """
     similar close closest near nearest fuzzy distance levenshtein
     suggest propose recommend hint
     typo mistyped misspelled spell unknown unrecognized
-    cycle cyclic circular loop recursive
+    cycle cyclic circular loop recursive itself
     recursive deep nested depth
     walk traverse visit iterate scan
     cache memoize remember reuse
@@ -131,6 +131,7 @@ GROUPS = """
     password secret credential
     hide mask redact conceal
     hash digest checksum
+    identity identifier key hash fingerprint
     sign signature hmac
     random shuffle rand
     time date timestamp clock

@@ -1,6 +1,7 @@
-"""The flow of a subject: a value's way, a function's callers and callees, or a module's importers."""
+"""The flow of a subject: a value's way, a function's calls, what a setter stores, or a module's importers."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from needle.domain.answer import Basis, Role
 from needle.domain.proof import Outcome
@@ -17,7 +18,8 @@ from needle.workers.syntax.namesakes import family
 from needle.workers.syntax.queries import ELSEWHERE, SOURCE
 from needle.workers.syntax.settings import setting_words
 
-_MAX_CALLERS, _MAX_CALLEES = 10, 10
+_MAX_CALLERS, _MAX_CALLEES, _MAX_STORED = 10, 10, 12
+_SETTERS = frozenset(("set", "with", "enable", "disable", "register", "configure"))
 _MAX_FILES = 30
 _MAX_RESOLVED = 30
 
@@ -32,12 +34,16 @@ def trace(view: View, located: Located) -> Proposal:
     if start.line == 0:
         return _limited(start, _importers(view, start), [], target)
     primary = located.definitions[0]
-    if primary.kind in (Kind.FIELD, Kind.VARIABLE) and not start.after:
-        own = [each for each in view.read(queries.mentions, primary.name, primary.path) if each.defines == primary]
+    own = [each for each in view.read(queries.mentions, primary.name, primary.path) if each.defines == primary]
+    own = [] if start.after else own[:1]
+    if own and primary.kind in (Kind.FIELD, Kind.VARIABLE):
         reach = Reach.MEMBER if primary.kind is Kind.FIELD and not primary.name.isupper() else Reach.GLOBAL
-        if own:
-            return follow(view, own[:1], Carrier.at(own[0], reach, primary.name, primary.owner), target)
-    return _limited(start, _callers(view, located, start), list(_callees(view, located, start)), target)
+        return follow(view, own, Carrier.at(own[0], reach, primary.name, primary.owner), target)
+    calls = _limited(start, _callers(view, located, start), list(_callees(view, located, start)), target)
+    if own and primary.is_callable and not _SETTERS.isdisjoint(parts(primary.name)[:-1]):
+        stored = follow(view, own, None, target).picks[1 : _MAX_STORED + 1]
+        return replace(calls, picks=(*calls.picks[:4], *stored, *calls.picks[4:]))
+    return calls
 
 
 def _limited(start: Pick, callers: list[Pick], callees: list[Pick], target: str | None) -> Proposal:
