@@ -232,3 +232,36 @@ def test_methods_of_several_anonymous_classes_are_rivals():
     files = {"a/A.java": "class A { void run() {} }", "b/B.java": nested}
     assert find(files, "run").outcome is Outcome.FOUND
     assert find(files | {"c/B.java": nested}, "run").outcome is Outcome.AMBIGUOUS
+
+
+@pytest.mark.parametrize(
+    ("name", "target"),
+    [
+        ("Pool.drain", "Pool.drain in pool.js"),
+        ("Tank#drain", "Tank.drain in pool.js"),
+        ("Tank.level", "Tank.level in pool.js"),
+        ("Parser::next", "Parser.next in src/de.rs"),
+        ("crate::de::parse", "parse in src/de.rs"),
+        ("kit.fetch", "fetch in kit/api.py"),
+    ],
+)
+def test_members_that_are_added_and_names_that_are_exported(name, target):
+    files = """
+        //- pool.js
+        class Pool {}
+        Object.assign(Pool.prototype, { drain() {} });
+        Tank.prototype = { drain: function () {} };
+        Object.defineProperties(Tank.prototype, { level: { get() {} } });
+        //- src/de.rs
+        pub fn parse() {}
+        impl<R> Read for &mut Parser<R> { fn next() {} }
+        //- src/value/de.rs
+        fn parse() {}
+        //- kit/__init__.py
+        from .api import *
+        //- kit/api.py
+        def fetch(): pass
+        //- kit/cache.py
+        def fetch(): pass
+    """
+    assert find(files, name).target == target

@@ -26,7 +26,7 @@
   ]) @function
 (assignment_expression left: (member_expression object: (this) @owner property: (_) @name)) @field
 (assignment_expression left: (member_expression object: (_) @owner property: (_) @name) right: (identifier)) @variable @declaration
-(assignment_expression left: (member_expression object: (_) @owner property: (_) @name)) @variable
+((assignment_expression left: (member_expression object: (_) @owner property: (_) @name)) @variable (#not-eq? @name "prototype"))
 (assignment_expression right: (class name: (_) @name) @class)
 ((assignment_expression left: (_) @_left right: (function_expression name: (_) @name) @function) (#eq? @_left "module.exports"))
 (export_statement value: (function_expression name: (_) @name) @function)
@@ -37,6 +37,16 @@
 ; `Object.defineProperty(owner, "name", ...)` and helpers like it.
 ((call_expression function: (_) @_callee arguments: (arguments . (_) @owner . (string) @name . (_))) @function
   (#match? @_callee "^(Object\\.)?define(Property|Getter|Method)$"))
+
+; An object whose members go to another: `A.prototype = {...}`, `Object.assign(A.prototype, {...})`.
+((assignment_expression left: (member_expression object: (identifier) @name property: (_) @_key) right: (object)) @extension
+  (#eq? @_key "prototype"))
+((call_expression
+  function: (_) @_callee
+  arguments: (arguments . [(identifier) @name (member_expression object: (identifier) @name)] . (object))) @extension
+  (#match? @_callee "^Object\\.(assign|defineProperties)$"))
+((pair key: (property_identifier) @name value: (object . (method_definition name: (_) @_key parameters: (_) @_none))) @function
+  (#eq? @_key "get") (#eq? @_none "()"))
 
 (decorator) @mark
 

@@ -10,7 +10,8 @@
   (type_identifier) @name
   (generic_type type: (_) @name)
   (scoped_type_identifier name: (_) @name)
-  (reference_type type: (_) @name)
+  (reference_type type: [(type_identifier) @name (primitive_type) @name (generic_type type: (_) @name)])
+  (dynamic_type trait: (type_identifier) @name)
   (primitive_type) @name
 ]) @extension
 (mod_item name: (_) @name body: (_)) @module

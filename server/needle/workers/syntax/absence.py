@@ -12,6 +12,7 @@ from needle.syntax.names import parts, segments, sought
 from needle.syntax.origin import Origin
 from needle.syntax.outline import Outline
 from needle.workers.syntax import queries
+from needle.workers.syntax.exercise import word_presence
 from needle.workers.syntax.located import Located, is_under
 from needle.workers.syntax.queries import SOURCE
 
@@ -44,7 +45,7 @@ def _doubts(view: View, subject: Subject, words: tuple[str, ...]) -> list[Mentio
     types = _types(view, owner) if (owner := _owner(subject)) else []
     if not types or any(each.bases for each in types):
         return [*found]
-    return [each for each in found if each.receiver == owner or (each.within and owner in each.within.scope)]
+    return [each for each in found if view.read(word_presence, owner, each.path)]
 
 
 def _owner(subject: Subject) -> str:
@@ -53,9 +54,10 @@ def _owner(subject: Subject) -> str:
 
 def _near(view: View, word: str, owner: str) -> list[Definition | Mention]:
     """A member is sought in its owner's file."""
-    stems = [part[:3] for part in parts(word)[:6]]
+    stems = parts(word)[:6]
     # Any one part may be the misspelled one.
-    rests = [" ".join(stems[:index] + stems[index + 1 :]) for index in range(len(stems))] if stems[1:] else stems
+    rests = [" ".join(stems[:index] + stems[index + 1 :]) for index in range(len(stems))]
+    rests = rests if stems[1:] else [word[:3]]
     paths = [each.path for each in _types(view, owner)] if owner else []
     paths = paths or view.search(presence, "", SOURCE, Words(spellings=tuple(rests), loose=True))[:_MAX_SCANNED]
     scored = {pair: path for path in reversed(paths) for pair in view.read(near_spellings, word, path)}

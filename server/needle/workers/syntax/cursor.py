@@ -7,7 +7,7 @@ from needle.proof.view import View
 from needle.source.files import Unreadable
 from needle.syntax.facts import Definition, Kind, Mention, Use
 from needle.workers.syntax.links import resolve
-from needle.workers.syntax.symbols import follow_import
+from needle.workers.syntax.scopes import follow_import
 
 _MAX_KEY = 80
 

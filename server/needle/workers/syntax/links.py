@@ -12,7 +12,7 @@ from needle.syntax.names import SELF, fold, parts
 from needle.workers.syntax import modules, queries
 from needle.workers.syntax.namesakes import family, preferring
 from needle.workers.syntax.queries import SOURCE
-from needle.workers.syntax.symbols import follow_import, inherited
+from needle.workers.syntax.scopes import follow_import, inherited
 
 _MAX_FILES = 16
 _MAX_GUESSES = 3

@@ -12,7 +12,7 @@ from needle.syntax.names import fold, parts
 from needle.workers.syntax import modules, queries
 from needle.workers.syntax.aim import WHOLE, Aim, likeness
 from needle.workers.syntax.exercise import word_presence
-from needle.workers.syntax.symbols import follow_import, inherited
+from needle.workers.syntax.scopes import follow_import, inherited
 
 SURE, LIKELY, POSSIBLE = 5.0, 3.5, 1.0
 

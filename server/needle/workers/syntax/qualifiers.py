@@ -1,0 +1,104 @@
+"""What stands before the last dot of a name: a type, an instance, a module, a package or the project."""
+
+import re
+from collections.abc import Collection, Sequence
+from pathlib import PurePosixPath
+
+from needle.domain.answer import Basis
+from needle.domain.proof import Words
+from needle.proof.view import View, presence
+from needle.syntax.facts import Definition, Kind
+from needle.syntax.names import fold, parts
+from needle.syntax.origin import Origin
+from needle.workers.syntax import modules, queries
+from needle.workers.syntax.namesakes import family, preferring
+from needle.workers.syntax.queries import SOURCE
+from needle.workers.syntax.scopes import Match, follow_import, inherited
+
+_ENTRIES = ("__init__.py", "index.js", "index.ts", "lib.rs", "mod.rs")
+
+
+def qualified(view: View, qualifiers: list[str], name: str, among: Collection[Origin]) -> Match:
+    owner, module = qualifiers[-1], modules.steps("/".join([*qualifiers, ""]))
+    if found := inherited(view, owner, name, among):
+        found = _implemented(view, found) or found
+        return Match(preferring(found, lambda each: _fit(each, qualifiers[:-1])))
+    if owner[0].isupper() and any(each.kind is Kind.CLASS for each in view.search(queries.definitions, owner, among)):
+        return Match()
+    # In JavaScript a file is no namespace, so `reply.send` is a method of `Reply` before a function in reply.js.
+    if owner[0].islower() and (methods := _methods(view, owner, name, among)):
+        return Match(methods, Basis.BY_NAME)
+    for path in view.search(presence, "", among, Words(spellings=(name,))) if module else ():
+        if modules.closeness(module, path) == modules.EXACT and (match := follow_import(view, path, name)).definitions:
+            if match.definitions[0].path != path:
+                return match
+            found += match.definitions
+    if found:
+        return Match(preferring(found, lambda each: modules.steps(each.path) == module))
+    found = [each for each in view.search(queries.definitions, name, among) if not each.is_local]
+    found = preferring(found, lambda each: not queries.is_compiled(view, each.path))
+    free = [each for each in found if not each.scope]
+    if inside := [each for each in free if modules.closeness(module, each.path)]:
+        inside = preferring(inside, lambda each: len(inside) > 1 and _is_exported(view, each, module))
+        return Match(preferring(inside, lambda each: -each.path.count("/") * each.path.endswith(".go")))
+    # An instance is often named after its class: `client.send`, `app.run`.
+    if owned := [each for each in found if _names_instance(owner, each.owner)]:
+        return Match(preferring(owned, lambda each: fold(each.owner) == fold(owner)), Basis.BY_NAME)
+    if (found := free or [each for each in found if each.is_callable]) and _is_ours(view, qualifiers[0]):
+        found = preferring(found, lambda each: modules.tail_closeness(module[1:], each.path))
+        found = preferring(found, lambda each: len(found) > 1 and _is_exported(view, each, module[1:]))
+        return Match(preferring(found, lambda each: "/" not in each.path), Basis.BY_NAME)
+    return Match()
+
+
+def _is_exported(view: View, definition: Definition, package: Sequence[str]) -> bool:
+    """Whether the entry file of the package, or with none the project's, imports it by name or with a star."""
+    entries = (str(folder / name) for folder in PurePosixPath(definition.path).parents for name in _ENTRIES)
+    ours = (path for path in entries if modules.steps(path)[-len(package) :] == tuple(package) and view.has(path))
+    links = (
+        link for path in ours for name in (definition.name, "*") for link in view.read(queries.imports, name, path)
+    )
+    return any(modules.import_closeness(link, definition.path) == modules.EXACT for link in links)
+
+
+def _methods(view: View, instance: str, name: str, among: Collection[Origin]) -> list[Definition]:
+    found = view.search(queries.members, f"{instance[0].upper()}{instance[1:]}.{name}", among, Words(spellings=(name,)))
+    return [each for each in found if each.is_callable and family(each.path) == "javascript" and not each.is_local]
+
+
+def _names_instance(name: str, owner: str) -> bool:
+    words = parts(owner)
+    return "".join(words[-len(parts(name)) :]).startswith(fold(name)) or fold(name) == fold(owner)
+
+
+def _implemented(view: View, found: list[Definition]) -> list[Definition]:
+    """The body of an abstract method, where just one type gives it one."""
+    if not all(each.is_declaration and each.is_callable for each in found):
+        return []
+    abstract, bodies = found[0], []
+    for each in view.search(queries.definitions, abstract.name, SOURCE):
+        if each.is_callable and not each.is_declaration and each.owner:
+            types = view.read(queries.definitions, each.owner, each.path)
+            bodies += [each] if any(abstract.owner in owner.bases for owner in types) else []
+    return bodies if len({each.scope for each in bodies}) == 1 else []
+
+
+def _fit(definition: Definition, qualifiers: Sequence[str]) -> int:
+    """How well the outer steps of a name fit; with none, a type at the top of its file fits best."""
+    known = (*modules.steps(definition.path), *definition.scope)
+    return 2 * sum(step in known for step in qualifiers) + (not definition.is_local)
+
+
+def _is_ours(view: View, qualifier: str) -> bool:
+    """Whether a qualifier that is no type or folder stands for this project, and not for a library that it uses."""
+    if qualifier in ("crate", "exports", "module"):
+        return True
+    if any(
+        modules.is_relative(link.source) and not link.original
+        for link in view.search(queries.imports, qualifier, SOURCE)
+    ):
+        return True
+    manifests = (view.text(path) or "" for path in ("go.mod", "package.json", "Cargo.toml", "pyproject.toml"))
+    spelled = re.escape(qualifier).replace("_", "[-_]")
+    named = re.compile(rf"(?m)^\W*(?:module |name\W+)(?:\S*[/@])?{spelled}(?![\w-])")
+    return any(map(named.search, manifests))
