@@ -2,11 +2,9 @@
 
 usage: python -m tests.bench.behavior CASES REPOSITORIES
 
-CASES holds NAME.jsonl for each folder NAME in REPOSITORIES. A row has `subject`, `task` and
-`expect: [{any_of: [{path, lines}]}]`. Set NEEDLE_CONFIG, and NEEDLE_DATA_DIR to an empty folder.
+The arguments are those of `tests.bench.answers`. Set NEEDLE_CONFIG, and NEEDLE_DATA_DIR to an empty folder.
 """
 
-import json
 import os
 import sys
 from collections import Counter
@@ -17,15 +15,11 @@ from needle.domain.job import Job
 from needle.domain.need import Need, Route
 from needle.domain.usage import Usage
 from needle.engine.engine import Engine
+from tests.bench.answers import questions, shows
 
 
-def shows(excerpts, case):
-    places = case["expect"][0]["any_of"]
-    return any(
-        it.path == place["path"] and it.lines[0] <= place["lines"][1] and place["lines"][0] <= it.lines[1]
-        for it in excerpts
-        for place in places
-    )
+def is_right(excerpts, case):
+    return shows([excerpt.to_wire() for excerpt in excerpts], case["expect"][0])
 
 
 def main(cases, repositories):
@@ -33,7 +27,7 @@ def main(cases, repositories):
     for file in sorted(cases.glob("*.jsonl")):
         with Engine(resident=False) as engine:
             repository = engine.open(repositories / file.stem)
-            for case in map(json.loads, file.read_text().splitlines()):
+            for case in questions(file):
                 if case["subject"]["kind"] != "behavior":
                     continue
                 need = Need.parse({"route": Route.LOCATE, "subject": case["subject"], "task": case["task"]})
@@ -42,11 +36,11 @@ def main(cases, repositories):
                 answer = repository.resolve(need, Job())
                 seen = {
                     "questions": True,
-                    "leads alone: right first": shows(alone.leads[:1], case),
-                    "leads alone: right anywhere": shows(alone.leads, case),
+                    "leads alone: right first": is_right(alone.leads[:1], case),
+                    "leads alone: right anywhere": is_right(alone.leads, case),
                     "model: chose": bool(answer.evidence),
-                    "model: chose right": shows(answer.evidence[:1], case),
-                    "model: right anywhere": shows(answer.evidence + answer.leads, case),
+                    "model: chose right": is_right(answer.evidence[:1], case),
+                    "model: right anywhere": is_right(answer.evidence + answer.leads, case),
                 }
                 counts.update(seen)
                 print(file.stem, *map(int, seen.values()), answer.resolution.reason or "", file=sys.stderr)

@@ -1,6 +1,8 @@
 """`needle lsp`."""
 
 import argparse
+import os
+from pathlib import Path
 
 from needle.engine.engine import Engine
 from needle.workers.pool import Pool
@@ -12,7 +14,8 @@ def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
 
 def run(name: str, arguments: argparse.Namespace) -> int:
     pool = Pool()
-    pool.start()  # It starts up while pygls is imported.
+    # It gets ready while pygls is imported. Most editors start a server in the repository that it is to serve.
+    pool.start(*[Path.cwd()] if os.path.exists(".git") else [])
     with Engine(resident=True, pool=pool) as engine:
         from needle.lsp.stdio import serve
 

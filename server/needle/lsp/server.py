@@ -37,8 +37,7 @@ Handler = Callable[[P], Awaitable[object]]
 
 class NeedleServer(LanguageServer):
     def __init__(self, engine: Engine) -> None:
-        # lsprotocol's own converter leaves the parameters of custom methods as plain dicts.
-        super().__init__("needle", __version__, converter_factory=converters.get_converter)
+        super().__init__("needle", __version__, converter_factory=_converter)
         self.engine = engine
         self.folders: list[Path] = []
         self.options: dict[str, Any] = {}
@@ -122,14 +121,20 @@ class NeedleServer(LanguageServer):
             logging.getLogger("needle").error("%s", error, exc_info=True)
 
 
+def _converter() -> Any:
+    """Unlike the one in pygls, lsprotocol's own leaves the parameters of custom methods as plain dicts."""
+    converter = converters.get_converter()
+    converter.register_unstructure_hook(Model, Model.to_wire)
+    return converter
+
+
 async def _respond(handler: Handler[P], params: type[P], raw: object) -> object:
     try:
-        result = await handler(params.parse({} if raw is None else raw))
+        return await handler(params.parse({} if raw is None else raw))
     except UsageError as error:
         raise JsonRpcInvalidParams(str(error)) from None
     except WorkerFailed as error:
         raise JsonRpcException(str(error), REQUEST_FAILED) from None
-    return result.to_wire() if isinstance(result, Model) else result
 
 
 def path_of(uri: str, field: str) -> Path:

@@ -1,7 +1,6 @@
 """Which files belong to a working tree, by git's rules whether or not it is a repository."""
 
 import os
-import posixpath
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable
@@ -103,5 +102,5 @@ def folders_of(paths: Iterable[str]) -> set[str]:
     for folder in {path.rpartition("/")[0] for path in paths}:
         while folder not in folders:
             folders.add(folder)
-            folder = posixpath.dirname(folder)
+            folder = folder.rpartition("/")[0]
     return folders

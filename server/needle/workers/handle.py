@@ -27,14 +27,14 @@ class Died(WorkerFailed):
 
 
 class Worker:
-    def __init__(self) -> None:
+    def __init__(self, *likely_roots: Path) -> None:
         self.busy = False
         self.retirement: threading.Timer | None = None
         self.ended = False
         self._marks: dict[Path, str] = {}
         self._messages: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
         self._process = subprocess.Popen(
-            _COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+            [*_COMMAND, *likely_roots], stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
         )
         threading.Thread(target=self._listen, args=(self._process.stdout,), daemon=True).start()
 

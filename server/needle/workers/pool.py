@@ -4,6 +4,7 @@ import contextlib
 import threading
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from needle.domain.job import Job, WorkerFailed
@@ -29,10 +30,10 @@ class Pool:
         self._tidying = False
         self._closed = False
 
-    def start(self) -> None:
-        """Start the first worker ahead of its first task."""
+    def start(self, *likely_roots: Path) -> None:
+        """Start the first worker ahead of its first task. Until that comes, it reads the trees at these roots."""
         with self._freed:
-            self._workers = self._workers or [Worker()]
+            self._workers = self._workers or [Worker(*likely_roots)]
 
     def run(self, tree: Tree, function: str, *arguments: object, job: Job, seconds: float = DEADLINE_SECONDS) -> Any:
         """Call `module:function` with a `Task` over the tree as last refreshed, then the arguments.

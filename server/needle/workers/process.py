@@ -1,6 +1,7 @@
 """A worker process: it runs one task at a time, and dies with the process that started it."""
 
 import faulthandler
+import functools
 import gc
 import os
 import pickle
@@ -10,16 +11,20 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from needle.domain.job import Job
 from needle.domain.model import UsageError
 from needle.proof.view import View
+from needle.source.files import Unreadable
 from needle.source.mirror import Mirror
+from needle.source.tree import Tree
+from needle.syntax.origin import Origin, origin
 from needle.syntax.outline import Guard, Outlines
 
 PARSE_SECONDS = 5.0
@@ -72,6 +77,17 @@ def _listen(source: BinaryIO, requests: "queue.SimpleQueue[Any]") -> None:
         os._exit(0)
 
 
+def _read_ahead(mirror: Mirror, is_idle: Callable[[], bool]) -> None:
+    """Stamps are the same in every process, so the server's first update keeps what is read here."""
+    with suppress(UsageError):
+        (tree := Tree(mirror.root, resident=False)).refresh()
+        mirror.apply(tree.update_from(""))
+    for path in takewhile(lambda _: is_idle(), mirror.stamps):
+        if origin(path) in (Origin.SOURCE, Origin.TEST):
+            with suppress(Unreadable):
+                mirror.read(path)
+
+
 def serve() -> None:
     # Children and stray prints must not touch the pipes.
     source, channel = os.fdopen(os.dup(0), "rb"), _Channel(os.fdopen(os.dup(1), "wb"))
@@ -84,14 +100,14 @@ def serve() -> None:
     gc.freeze()
     gc.set_threshold(50_000, 20, 100)
     job = Job(lambda message: channel.send("progress", message))
-    tasks: dict[Path, Task] = {}
+    task_for = functools.cache(lambda root: Task(Mirror(root), Outlines(channel.parsing), channel.parsing, job))
+    for root in map(Path, sys.argv[1:]):
+        _read_ahead(task_for(root).mirror, requests.empty)
     while True:
         function, arguments, update = requests.get()
-        if update.root not in tasks:
-            tasks[update.root] = Task(Mirror(update.root), Outlines(channel.parsing), channel.parsing, job)
-        tasks[update.root].mirror.apply(update)
+        task_for(update.root).mirror.apply(update)
         try:
-            channel.send("result", pkgutil.resolve_name(function)(tasks[update.root], *arguments))
+            channel.send("result", pkgutil.resolve_name(function)(task_for(update.root), *arguments))
         except UsageError as error:
             channel.send("refused", str(error))
         except Exception as error:
