@@ -90,12 +90,19 @@ class _Search:
             self._followed[key] = hop.weight
             self.take(onward(self._view, hop, is_subject))
 
+    def _is_outdone(self, step: Step) -> bool:
+        """Whether so many better hops are known that what it leads to would not be shown."""
+        better = sum(_worth(hop) > step.weight for hop in self.hops.values() if hop.weight > step.weight)
+        return better >= MAX_HOPS or step.weight < _LEAST_WORTH + 1.5 * _RISE * better
+
     def run(self) -> None:
         seen: set[Carrier] = set()
         while self._queue and len(seen) < _MAX_CARRIERS:
             step = heapq.heappop(self._queue)[2]
-            if step.weight < _LEAST_WEIGHT or step.carrier in seen:
+            if step.carrier in seen:
                 continue
+            if step.weight < _LEAST_WEIGHT or self._is_outdone(step):
+                break
             seen.add(step.carrier)
             found = reached(self._view, step.carrier, step.hop.mention)
             # The more a derived carrier is used, the less of that is about the subject.
