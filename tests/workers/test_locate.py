@@ -265,3 +265,10 @@ def test_members_that_are_added_and_names_that_are_exported(name, target):
         def fetch(): pass
     """
     assert find(files, name).target == target
+
+
+def test_a_title_is_about_its_own_tests_alone():
+    suites = "describe('all', () => {\ndescribe('strict', () => { it('fails', () => {}) })\nit('runs', () => {})\n})"
+    files = {"a.js": "const defaults = { strict: true }", "a.test.js": suites}
+    claims = find(files, "strict", "configuration_key", obligation=Obligation.TESTS).claims
+    assert [claim.quote.symbol for claim in claims] == ["all.strict.fails"]

@@ -10,6 +10,80 @@ from tests.project import parse_fixture
 from tests.views import find, focus_lines
 
 FLOWS = {
+    "parallelism": """
+        //- a.ts
+        interface Options {
+          parallelism: number @1
+        }
+        const make = (options: Options) => new Fast(options.parallelism) @+
+        class Fast extends Queue {}
+        class Queue {
+          #most: number
+          constructor(most: number) {
+            this.#most = most @+
+          }
+          run() {
+            if (this.#most > 1) fork() @+
+          }
+        }
+    """,
+    "tabs": """
+        //- src/a.rs
+        struct Config {
+            tabs: usize, @1
+        }
+        fn show(config: Config) {
+            println!("{}", expand(line.trim(), config.tabs)); @+
+        }
+        fn expand(text: &str, stop: usize) {
+            if text.is_empty() {} @-
+            if stop > 0 {} @+
+        }
+    """,
+    "--indent": """
+        //- a.c
+        static struct option table[] = {
+          {"indent", required_argument, 0, OPT_INDENT}, @1
+        };
+        void take(int code) {
+          switch (code) {
+            case OPT_INDENT:
+              style.step = atoi(optarg); @+
+          }
+        }
+        void print(void) {
+          if (style.step) pad(); @+
+        }
+    """,
+    "keepAlive": """
+        //- a.ts
+        interface Options {
+          keepAlive?: boolean @1
+        }
+        function open({ keepAlive: stays = true }: Options) {
+          return new Link(1, stays) @+
+        }
+        class Link {
+          constructor(port: number, private readonly lasting: boolean) {}
+          close() {
+            if (this.lasting) return @+
+          }
+        }
+    """,
+    "--dry-run": """
+        //- a.py
+        @click.option("--dry-run", "pretend") @1
+        def main(pretend):
+            run(simulate=pretend) @+
+        def run(**kwargs):
+            Job(**kwargs)
+        class Job:
+            def __init__(self, simulate=False):
+                self.simulated = simulate
+            def go(self):
+                if self.simulated: @+
+                    pass
+    """,
     "--backlog": """
         //- a.go
         package a

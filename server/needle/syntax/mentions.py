@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from tree_sitter import Node
 
@@ -15,12 +15,13 @@ from needle.syntax.languages import Language
 
 MAX_DEPTH = 1000
 
-_RECEIVER = re.compile(rb"(?:\.\??|::|>-)(?<!\.\.)(?!\.)\s*[!&]?(?:\)\()?(\w*)|(@)")  # Matched backwards.
+_RECEIVER = re.compile(rb"#?(?:\.\??|::|>-)(?<!\.\.)(?!\.)\s*[!&]?(?:\)\()?(\w*)|(@)")  # Matched backwards.
 _WORD = re.compile(rb"[\w\x80-\xff]+")
 _CALLED = re.compile(rb"(?:!|\?\.|(?:::)?<[\w\s,.<>\[\]]*>)?\(|![\[{ ]")
-_LAST_NAME = re.compile(r"""(?:(\w*)\W*?(\.|->|::|@)\s*)?([^\W\d]\w*)[?!]?(?:<.*>)?(?:\[[^"':]*\])*\W*$""")
+_LAST_NAME = re.compile(r"""(?:(\w*)\W*?(\.|->|::|@)\s*#?)?([^\W\d]\w*)[?!]?(?:<.*>)?(?:\[[^"':]*\])*\W*$""")
 _LAST_KEY = re.compile(r"""(?:^|\[)\s*(?:["']([^"']+)["']|:(\w+))\s*\]?$""")
 _LABEL = re.compile(r"""(?:\w+\()?(?:["']([\w. -]{2,60})["']|:(\w+))\)?""")
+_RENAMED = re.compile(rb"\s*:\s*(?:(?:Some\(|ref|mut)\s*)*\b(\w+)")
 _EXIT = re.compile(rb"[\s{]*(return|continue|break|raise|throw|goto)\b")
 _UNLESS = re.compile(rb"!(?!==? ?(nil|null|NULL|undefined|0)\b)|\bnot (?!None)")
 _QUOTES = re.compile(r"""^[A-Za-z@$]{0,2}#*["'`]+|["'`]+#*$""")
@@ -82,7 +83,7 @@ class MentionReader:
             name=name,
             use=reading.use,
             literal=literal,
-            receiver="" if literal else "?" if chain[0].type in shapes.UNPACKINGS else self._receiver(start),
+            receiver="" if literal else "?" if self._unpacked(chain) else self._receiver(start),
             within=within,
             defines=defines,
             sinks=tuple(reading.sinks),
@@ -145,8 +146,8 @@ class MentionReader:
         reading = _Reading(Use.CALL if is_called else Use.READ, statement)
         if any(node.type in shapes.SHORTHANDS for node in chain[:2]):
             reading.sinks.append(Sink(Into.MEMBER, name))
-        elif chain[0].type in shapes.UNPACKINGS:
-            reading.sinks.append(Sink(Into.VARIABLE, name))
+        elif unpacked := self._unpacked(chain):
+            reading.sinks.append(Sink(Into.VARIABLE, unpacked))
             return reading
         for depth, parent in enumerate(chain[1:], 1):
             node, kind = chain[depth - 1], parent.type
@@ -164,7 +165,7 @@ class MentionReader:
             elif kind in shapes.ASSIGNMENTS or kind in shapes.PAIRS:
                 if self._bind(reading, node, parent, name) or "parameter" in kind:
                     continue
-            elif kind in shapes.ARGUMENTS or (kind, node.type) == shapes.UNLABELLED_FIELD:
+            elif kind in shapes.ARGUMENTS or self._is_like_arguments(chain, depth):
                 self._pass(reading, node, parent, chain[depth + 1])
                 continue
             elif kind in shapes.BRANCHES:
@@ -174,6 +175,22 @@ class MentionReader:
                 continue
             break
         return reading
+
+    def _unpacked(self, chain: list[Node]) -> str:
+        """The variable that takes this member, if it is in a pattern."""
+        if chain[0].type in shapes.UNPACKINGS:
+            return text_of(chain[0], self._data)
+        is_key = chain[1].type in shapes.RENAMINGS and chain[1].start_byte == chain[0].start_byte
+        name = _RENAMED.match(self._data, chain[0].end_byte) if is_key else None
+        return name[1].decode() if name else ""
+
+    def _is_like_arguments(self, chain: list[Node], depth: int) -> bool:
+        """The fields of a literal that names none, or a call among the tokens of a macro."""
+        node, parent = chain[depth - 1 : depth + 1]
+        if parent.type != shapes.TOKENS:
+            return (parent.type, node.type) == shapes.UNLABELLED_FIELD
+        is_call = re.match(rb"\w\(", self._data[parent.start_byte - 1 : parent.start_byte + 1])
+        return bool(is_call) and not any(each.type in shapes.MARKS for each in chain)
 
     def _is_value_of(self, block: Node, node: Node) -> bool:
         return (
@@ -214,6 +231,10 @@ class MentionReader:
         before = self._data[max(call.start_byte, arguments.start_byte - 120) : arguments.start_byte]
         callee = _LAST_NAME.search(before.decode(errors="replace"))
         siblings = [each for each in arguments.named_children if not each.is_extra]
+        if arguments.type == shapes.TOKENS:
+            # Each argument is a run of tokens, for which one stands.
+            runs = ([*run] for is_comma, run in groupby(arguments.children[1:-1], _is_comma) if not is_comma)
+            siblings = [node if node in run else run[0] for run in runs]
         if callee and node in siblings:
             index = siblings.index(node)
             labels = (_LABEL.fullmatch(text_of(each, self._data)) for each in siblings[: min(index, 2)])
@@ -225,6 +246,10 @@ class MentionReader:
             first = text_of(siblings[0], self._data) if index and siblings[0].type == "identifier" else ""
             reading.sinks.append(Sink(Into.ARGUMENT, callee[3], receiver, index, len(siblings), keyword, label, first))
         reading.keyword = ""
+
+
+def _is_comma(node: Node) -> bool:
+    return node.type == ","
 
 
 def _is_name(leaf: Node, size: int) -> bool:

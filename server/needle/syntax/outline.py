@@ -148,6 +148,9 @@ class Outline:
     def has_mention(self, word: str, start: int, end: int) -> bool:
         return any(self.mention_at(*match.span()) for match in whole_word(word).finditer(self.data, start, end))
 
+    def name_of(self, definition: Definition) -> Mention | None:
+        return self.mention_at(definition.at, definition.at + len(definition.name.encode()))
+
     def is_prose(self, start: int, end: int) -> bool:
         """Whether the bytes are known to be in a comment or a docstring."""
         return self._reader.is_prose(start, end) if self.language else is_prose_file(self.path)

@@ -37,6 +37,8 @@ PAIRS = {
 }
 SHORTHANDS = frozenset(("shorthand_property_identifier", "shorthand_field_initializer"))
 UNPACKINGS = frozenset(("shorthand_property_identifier_pattern", "shorthand_field_identifier"))
+# Unpackings under another name, as in `{key: name}`.
+RENAMINGS = frozenset(("pair_pattern", "field_pattern"))
 
 # The fields of the test, and of what it guards. A case with no such field guards the rest of itself.
 BRANCHES = {
@@ -54,6 +56,7 @@ BRANCHES = {
     "match_statement": ("subject", "body"),
 }
 ARGUMENTS = frozenset(("argument_list", "arguments", "annotation_argument_list", "attribute_argument_list"))
+TOKENS = "token_tree"
 UNLABELLED_FIELD = ("literal_value", "literal_element")
 ROWS = ARGUMENTS | _set("initializer_list literal_value tuple")
 TABLES = ROWS | _set("list array array_expression")

@@ -8,6 +8,7 @@
 (internal_module name: (_) @name) @module
 (public_field_definition name: (_) @name value: [(arrow_function) (function_expression)]) @function
 (public_field_definition name: (_) @name) @field
+(required_parameter [(accessibility_modifier) "readonly"] pattern: (identifier) @name @owner) @field
 (property_signature name: (_) @name) @field @declaration
 (enum_assignment name: (_) @name) @field
 (enum_body name: (_) @name @field)

@@ -100,7 +100,7 @@ def as_member(outline: Outline, word: str) -> list[bool]:
     """Whether the text has the word where a member could stand, which spares parsing the files that only say it."""
     text = re.escape(word.encode())
     is_implicit = outline.language and outline.language.has_implicit_self
-    shape = text + rb"""(?:(?<=[.>]%b)\b|(?<=["']%b)["']|\??(?::|=[^=]| ?,| }))""" % (text, text)
+    shape = text + rb"""(?:(?<=[.>#]%b)\b|(?<=["']%b)["']|\??(?::|=[^=]| ?,| }))""" % (text, text)
     return [True] if is_implicit or re.search(shape, outline.data) else []
 
 
@@ -109,7 +109,7 @@ def named_after(outline: Outline, folded: str) -> list[Mention]:
     """Where functions are defined whose names hold this one, as `apply_limit` holds `limit`."""
     found = (each for each in outline.definitions if each.is_callable and not (each.in_test or each.is_declaration))
     names = (each for each in found if folded in fold(each.name) != folded)
-    return [*filter(None, (outline.mention_at(each.at, each.at + len(each.name)) for each in names))]
+    return [*filter(None, map(outline.name_of, names))]
 
 
 def _lifetime(uses: list[Mention], entry: Mention) -> list[Mention]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from needle.proof.view import query
@@ -119,6 +119,8 @@ class _Tests:
         self._routes: dict[Definition, tuple[Route, ...]] = {}
 
     def reaching(self, mention: Mention) -> tuple[Route, ...]:
+        if mention.defines and mention.defines.kind in (Kind.TEST, Kind.SUITE):
+            mention = replace(mention, within=mention.defines)  # A title is about its own tests.
         if test := self._around(mention):
             text = _squeezed(self._outline.data[test.test.start : test.test.end])
             return (Route(test, echoes=text.count(self._subject.encode()).bit_length()),)

@@ -52,9 +52,13 @@ def members(outline: Outline, qualified: str) -> list[Definition]:
 
 
 @query
-def fields(outline: Outline, owner: str) -> list[Definition]:
+def record_fields(outline: Outline, owner: str) -> list[Mention]:
+    """Where a type declares the fields that its arguments fill in order, if it has no constructor."""
+    if not outline.path.endswith((".py", ".go", ".java")):
+        return []
     found = (each for each in outline.definitions if each.kind is Kind.FIELD and each.owner == owner)
-    return [each for each in found if not each.name.startswith("__")]
+    named = (each for each in found if not (each.name.startswith("__") or each.name.isupper()))
+    return [*filter(None, map(outline.name_of, named))]
 
 
 @query

@@ -20,7 +20,7 @@ _STRONG, _FAIR, _WEAK = 70, 44, 26
 _MAX_FILES = 60
 
 _PARSING = re.compile(
-    r"(?i)opt|arg|flag|long|short|switch|strn?cmp|param|^on$|^(bool|string|u?int|float|duration)|varp?$"
+    r"(?i)opt|arg|flag|long|short|switch|strn?cmp|param|^(on|main)$|^(bool|string|u?int|float|duration)|varp?$"
 )
 _DECLARING = re.compile(
     r"(?i)^(set|add|put|enable|disable|register|def|declare|bind)|^(?!get|has|is).*(default|option|setting|flag)"
@@ -131,7 +131,8 @@ def names_option(mention: Mention, option: str) -> bool:
 def _as_option(mention: Mention, option: str) -> int:
     bare, defines, within = option.lstrip("-"), mention.defines, mention.within
     callee = next((sink.name for sink in mention.sinks if sink.into is Into.ARGUMENT), "")
-    is_parsed = mention.in_mark or bool(_PARSING.search(callee or (within.name if within else "")))
+    is_row = bool(re.search(r"\b(no|required|optional)_argument\b", mention.text))
+    is_parsed = mention.in_mark or is_row or bool(_PARSING.search(callee or (within.name if within else "")))
     if names_option(mention, option):
         return 100 if is_parsed else 90 if mention.is_tested else 72
     if mention.literal is not None:

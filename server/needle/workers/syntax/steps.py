@@ -56,7 +56,7 @@ def onward(view: View, hop: Hop, is_subject: bool) -> Iterator[Step | Hop]:
         yield from _sinks(view, hop)
     if mention.is_tested:
         guarded = view.read(queries.guarded_code, mention.anchor, mention.path)
-        if _is_dispatch(mention) and (is_subject or not is_constant(mention.name) or hop.weight > 0.9):
+        if _is_dispatch(hop):
             yield from effects(view, hop, guarded, CERTAIN)
         elif len(guarded) <= _SMALL_GUARD:
             yield from effects(view, hop, guarded, _SIDE_EFFECT)
@@ -148,9 +148,12 @@ def _is_stored_key(mention: Mention) -> bool:
     return bool(sink and sink.into is Into.ARGUMENT and sink.index == 0 and _STORING.match(sink.name))
 
 
-def _is_dispatch(mention: Mention) -> bool:
+def _is_dispatch(hop: Hop) -> bool:
     """Whether the test picks out this option among others, so that what it guards is the option's handler."""
-    is_compared = is_constant(mention.name) and re.search(rf"[=!]= ?[\w.:]*{mention.name}", mention.text)
+    mention = hop.mention
+    is_compared = (
+        is_constant(mention.name) and hop.weight > 0.9 and re.search(rf"[=!]= ?[\w.:]*{mention.name}", mention.text)
+    )
     is_name = mention.literal is not None or mention.text.startswith("case ") or bool(is_compared)
     return is_name and all(_COMPARING.search(sink.name) for sink in mention.sinks if sink.into is Into.ARGUMENT)
 
@@ -234,17 +237,33 @@ def _argument(view: View, hop: Hop, sink: Sink, weight: float) -> Iterator[Step]
     found, basis = resolve(view, mention, sink.name, sink.receiver)
     options = [(each, view.read(queries.parameters, each.anchor, each.path)) for each in callables(view, found)[:6]]
     fitting = [pair for pair in options if len(pair[1]) == sink.count] or options
+    if found and not options and found[0].bases and hop.mention.name != found[0].bases[0]:
+        yield from _to_base(view, hop, found[0], sink, weight)
     taken = [each for _, names in fitting[:3] for index, each in enumerate(names) if _takes(sink, index, each)]
     is_common = taken and _is_common(view, sink.name, mention.path)
     renamed = 0.94 if is_akin(sink.name, mention.name) else 0.7 if is_common else 0.88
     for parameter in taken:
         factor = (0.97 if is_akin(parameter.name, mention.name) else renamed) * (1.0 if len(taken) == 1 else 0.9)
-        yield Step(Carrier.at(parameter, Reach.LOCAL, parameter.name), Hop(parameter, hop, 0, basis), weight * factor)
-    if found and not taken:
-        # A record with no constructor takes its fields in order.
-        fields = () if options else view.read(queries.fields, found[0].name, found[0].path)
-        for name in [sink.keyword] if sink.keyword else [each.name for each in fields[sink.index :][:1]]:
-            yield Step(Carrier(Reach.MEMBER, (name,), home=found[0].path, owner=sink.name), hop, weight * 0.95)
+        link = Hop(parameter, hop, 0, basis)
+        yield Step(Carrier.at(parameter, Reach.LOCAL, parameter.name), link, weight * factor)
+        if parameter.defines:  # It declares a field too.
+            yield Step(Carrier.at(parameter, Reach.MEMBER, parameter.name, owner_at(parameter)), link, weight * factor)
+    if found and not taken and sink.keyword:
+        # A keyword that no parameter takes names a field, or goes on through `**kwargs`.
+        reach = Reach.SUBJECT if options else Reach.MEMBER
+        yield Step(Carrier(reach, (sink.keyword,), home=found[0].path, owner=sink.name), hop, weight * 0.95)
+    elif found and not options and found[0].name == sink.name:
+        for field in view.read(queries.record_fields, sink.name, found[0].path)[sink.index :][:1]:
+            carrier = Carrier.at(field, Reach.MEMBER, field.name, sink.name)
+            yield Step(carrier, Hop(field, hop, 0, basis), weight * 0.95)
+
+
+def _to_base(view: View, hop: Hop, heir: Definition, sink: Sink, weight: float) -> Iterator[Step]:
+    """A class with no constructor hands its arguments to that of its base."""
+    named = (each for each in view.read(queries.mentions, heir.bases[0], heir.path) if each.within == heir)
+    if weight > _SIDE_EFFECT and (base := next(named, None)):
+        passed = replace(sink, name=base.name, receiver=base.receiver)
+        yield from _argument(view, Hop(base, hop, 0, hop.basis), passed, weight * 0.97)
 
 
 def _is_common(view: View, name: str, home: str) -> bool:

@@ -6,13 +6,15 @@ from itertools import dropwhile, takewhile
 
 from needle.proof.view import View
 from needle.syntax.facts import Into, Kind, Mention, Use
-from needle.syntax.names import spellings
+from needle.syntax.names import fold, spellings
 from needle.workers.syntax import queries
 from needle.workers.syntax.carriers import Carrier, Hop, Reach, variable
 from needle.workers.syntax.links import resolve
+from needle.workers.syntax.namesakes import family
 from needle.workers.syntax.steps import CERTAIN, Step, accessor, effects, is_constant, setter_call
 
 _DESTINATIONS = ("dest", "name", "attribute", "key", "alias")
+_OTHER_OPTIONS = re.compile(r"conflicts|overrides|require[sd]|implies")
 _NAMING_CALLS = ("new", "with_name", "long")
 
 
@@ -36,6 +38,7 @@ def _clause(view: View, hop: Hop) -> Iterator[Step | Hop]:
     for flag in re.findall(r"--\w[\w-]+", mention.literal or "")[:1]:
         yield from _named(hop, flag)
     around = _own_link(mention, view.read(queries.clause, mention.anchor, mention.path))
+    around = [each for each in around if not (each.sinks and _OTHER_OPTIONS.match(each.sinks[0].name))]
     onward = [*dropwhile(lambda each: each.spot != mention.spot, around)]
     below = [each for each in onward if each.spot != mention.spot]
     written = [each for each in onward if each.use is Use.WRITE and (each.receiver or each.literal or each in below)]
@@ -76,11 +79,16 @@ def _named(hop: Hop, name: str) -> Iterator[Step]:
 
 
 def _by_name(view: View, hop: Hop, other: Mention) -> Iterator[Step | Hop]:
-    if re.search(rf"&[\w.>-]*\b{other.name}\s*[,)}}]", other.text):
+    # A C macro takes the address itself, or an offset.
+    is_slot = family(other.path) == "c" and re.search(rf"(\w\.|offsetof\([\w ]+, *){other.name} *[,)]", other.text)
+    if is_slot:
+        yield Step(Carrier.at(other, Reach.MEMBER, other.name), hop, hop.weight)
+    elif re.search(rf"&[\w.>-]*\b{other.name}\s*[,)}}]", other.text):
         carrier = Carrier.at(other, Reach.MEMBER, other.name) if other.receiver else variable(view, other, other.name)
         yield Step(carrier, hop, hop.weight)
     elif is_constant(other.name):
-        yield Step(Carrier.at(other, Reach.GLOBAL, other.name), hop, hop.weight * 0.7)
+        factor = 1 if fold(hop.mention.name) in fold(other.name) else 0.7
+        yield Step(Carrier.at(other, Reach.GLOBAL, other.name), hop, hop.weight * factor)
     elif not re.search(rf"\b{other.name}\s*(\.|::|->)", other.text):
         for callback in resolve(view, other, other.name, other.receiver)[0][:1]:
             if callback.is_callable:
