@@ -1,6 +1,7 @@
 """Random edits to a repository, and the cold answer that a cached one must equal."""
 
 import contextlib
+import functools
 import os
 import re
 import shutil
@@ -22,14 +23,26 @@ ACTIONS = (
 )
 
 
+class WholeParses:
+    """An outline is a function of its path and text, so one parsed from nothing may be used again."""
+
+    def get(self, path, digest, data):
+        return _outline(path, digest, data)
+
+
+@functools.lru_cache(maxsize=300)
+def _outline(path, digest, data):
+    return Outlines(contextlib.nullcontext).get(path, digest, data)
+
+
 def cold_answer(root, buffers, need):
-    """From a new sweep, with no store, index or outline kept from before."""
+    """From a new sweep, with no store, no index and no incremental parse."""
     tree, mirror = Tree(root, resident=False), Mirror(root)
     for path, text in buffers.items():
         tree.set_buffer(path, text)
     tree.refresh()
     mirror.apply(tree.update_from(""))
-    task = Task(mirror, Outlines(contextlib.nullcontext), contextlib.nullcontext, Job())
+    task = Task(mirror, WholeParses(), contextlib.nullcontext, Job())
     artifact = Artifact(id="", proved=(), asked=(), created=0)
     proofs = {
         kind: Proof(id="", subject=need.subject, obligation=kind, artifact=artifact, finding=found, dependencies=seen)

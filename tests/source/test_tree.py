@@ -113,8 +113,10 @@ def test_a_buffer_counts_only_while_it_differs_from_the_disk(project, tree_of):
     shop.write("a.py", "two\n")
     assert listed(tree) == [".gitignore", "a.py", "new.py"]
     assert (tree.read("a.py"), tree.read("new.py")) == (b"two\n", b"typed")
-    tree.set_buffer("new.py", None)
-    assert "new.py" not in listed(tree)
+    shop.write(".gitignore", "new.py\n")
+    assert listed(tree) == [".env", ".gitignore", "a.py"]
+    tree.set_buffer(".env", None)
+    assert listed(tree) == [".gitignore", "a.py"]
 
 
 def test_the_watch_limit_leaves_the_sweep(project, monkeypatch):

@@ -1,9 +1,10 @@
 """Two ways to learn which files may have changed, behind one interface."""
 
 import errno
+import functools
 import os
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from needle.source.listing import Listing, folders_of, rule_files
@@ -13,13 +14,14 @@ _RULES = (".gitignore", ".gitmodules", ".git")
 
 
 class Sweep:
-    """Lists the tree at every question."""
+    """Lists the tree at every question. `admits` says whether a file that is not on disk would be listed."""
 
     name = "sweep"
 
     def __init__(self, root: Path) -> None:
         self.root = root
         self.paths: set[str] = set()
+        self.admits: Callable[[str], bool] = lambda path: False
 
     def is_quiet(self) -> bool:
         """Whether it is certain, at almost no cost, that nothing has changed."""
@@ -27,12 +29,8 @@ class Sweep:
 
     def touched(self) -> set[str]:
         """Bring `paths` up to date, and return every path that may have come, gone or changed."""
-        before, self.paths = self.paths, Listing(self.root).paths
+        before, self.paths = self.paths, self._list().paths
         return before | self.paths
-
-    def admits(self, path: str) -> bool:
-        """Whether a file that is not on disk yet would be listed."""
-        return bool(Listing(self.root).unignored([path]))
 
     def wait(self) -> bool:
         """Block until something may have changed; False where that cannot be known."""
@@ -40,6 +38,11 @@ class Sweep:
 
     def close(self) -> None:
         pass
+
+    def _list(self) -> Listing:
+        listing = Listing(self.root)
+        self.admits = functools.cache(lambda path: bool(listing.unignored([path])))
+        return listing
 
 
 class Watch(Sweep):
@@ -90,7 +93,7 @@ class Watch(Sweep):
         self._watcher.forget("")
         # The rules are read before the listing, so that a change between the two is seen next time.
         rules = _identities(rule_files(self.root, [""]))
-        listing = Listing(self.root)
+        listing = self._list()
         self._rules = _identities(rule_files(self.root, listing.repositories[1:])) | rules
         self._inode = _identity(str(self.root))[:1]
         self.paths, self._folders, self._ignored = set(listing.paths), set(), set()

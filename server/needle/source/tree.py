@@ -123,10 +123,9 @@ class Tree(Files):
                 self.buffers.pop(path, None)
             else:
                 self.buffers[path] = data
-        self._unlisted &= self.buffers.keys()
-        for path in self._pending & self.buffers.keys():
-            if path not in self._unlisted and path not in self.tracker.paths and self.tracker.admits(path):
-                self._unlisted.add(path)
+        unlisted = {path for path in self.buffers if path not in self.tracker.paths and self.tracker.admits(path)}
+        self._pending |= unlisted ^ self._unlisted
+        self._unlisted = unlisted
 
     def _restamp(self, paths: set[str], wanted: Callable[[str], bool]) -> None:
         @functools.cache
