@@ -272,3 +272,23 @@ def test_a_title_is_about_its_own_tests_alone():
     files = {"a.js": "const defaults = { strict: true }", "a.test.js": suites}
     claims = find(files, "strict", "configuration_key", obligation=Obligation.TESTS).claims
     assert [claim.quote.symbol for claim in claims] == ["all.strict.fails"]
+
+
+def test_a_member_that_is_only_a_type_leads_to_its_one_body():
+    files = {
+        "src/types.ts": "export type Store = {\n  reset(all: boolean): void\n}",
+        "src/make.ts": "export function make() {\n  function reset(all) {}\n  return { reset }\n}",
+    }
+    assert find(files, "store.reset").target == "make.reset in src/make.ts"
+
+
+def test_a_member_of_a_local_object_is_not_certain_beside_a_function_of_its_name():
+    files = {"shim.js": "function make() {\n  const client = {}\n  client.send = function () {}\n}"}
+    assert find(files, "client.send").outcome is Outcome.FOUND
+    assert find(files | {"lib/base.js": "function send() {}"}, "client.send").outcome is Outcome.AMBIGUOUS
+
+
+@pytest.mark.parametrize(("body", "target"), [("std.Flush()", "Log.Flush in log.go"), ("os.Exit(0)", None)])
+def test_a_function_that_only_forwards_to_its_method_is_no_rival(body, target):
+    files = {"log.go": f"package log\nfunc Flush() {{ {body} }}\nfunc (l *Log) Flush() {{}}"}
+    assert find(files, "Flush").target == target

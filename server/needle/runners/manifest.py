@@ -13,7 +13,8 @@ from needle.settings.project import PROJECT_FILE, ProjectSettings
 from needle.settings.toml import parse_settings
 
 _SCRIPTED = ("vitest", "jest", "mocha")
-_IMPORTED = {"vitest": "vitest", "node:test": "node:test", "@jest/globals": "jest"}
+# A file of tap or tape tests is a program, which `node --test` runs whole.
+_IMPORTED = {"vitest": "vitest", "@jest/globals": "jest", **dict.fromkeys(("node:test", "tap", "tape"), "node:test")}
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def _package(text: str) -> Manifest:
 
 
 def _script(text: str) -> Manifest:
-    found = re.search(r"""(?:from |require\()["'](vitest|node:test|@jest/globals)["']""", text)
+    found = re.search(rf"""(?:from |require\()["']({"|".join(_IMPORTED)})["']""", text)
     return Manifest(_IMPORTED[found[1]] if found else "")
 
 

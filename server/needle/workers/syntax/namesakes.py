@@ -15,6 +15,7 @@ from needle.workers.syntax import queries
 T = TypeVar("T")
 
 _HEADERS = (".h", ".hh", ".hpp", ".hxx")
+_FORWARDER_NAMES = 12
 _UNUSUAL = frozenset(
     re.findall(r"\w+", "aix dummy fallback noop os390 plan9 solaris stub sunos wasm win win32 windows")
 )
@@ -36,7 +37,17 @@ def unrelated(view: View, found: Sequence[Definition]) -> list[list[Definition]]
     ordered = [sorted(group, key=_order) for group in groups.values()]
     if len(ordered) > 1:
         ordered = preferring(ordered, lambda group: not view.read(queries.generated_mark, "", group[0].path))
+    if len(ordered) == 2:
+        ordered = [one for one, other in (ordered, ordered[::-1]) if not _forwards(view, one[0], other[0])]
     return sorted(ordered, key=lambda group: (len(group[0].scope), group[0].path.count("/")))
+
+
+def _forwards(view: View, function: Definition, method: Definition) -> bool:
+    """Whether a function does no more than call the method of its name in the same file, on a default instance."""
+    if function.path != method.path or function.scope or not (method.scope and function.is_callable):
+        return False
+    names = [each.name for each in view.read(queries.body, function.anchor, function.path)]
+    return len(names) <= _FORWARDER_NAMES and names.count(function.name) == 2
 
 
 def _order(definition: Definition) -> tuple[bool, ...]:

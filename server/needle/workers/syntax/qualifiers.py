@@ -21,13 +21,13 @@ _ENTRIES = ("__init__.py", "index.js", "index.ts", "lib.rs", "mod.rs")
 def qualified(view: View, qualifiers: list[str], name: str, among: Collection[Origin]) -> Match:
     owner, module = qualifiers[-1], modules.steps("/".join([*qualifiers, ""]))
     if found := inherited(view, owner, name, among):
-        found = _implemented(view, found) or found
-        return Match(preferring(found, lambda each: _fit(each, qualifiers[:-1])))
+        found = preferring(_implemented(view, found) or found, lambda each: _fit(each, qualifiers[:-1]))
+        return _surely(view, found, is_instance=qualifiers == [owner] and owner[0].islower())
     if owner[0].isupper() and any(each.kind is Kind.CLASS for each in view.search(queries.definitions, owner, among)):
         return Match()
     # In JavaScript a file is no namespace, so `reply.send` is a method of `Reply` before a function in reply.js.
     if owner[0].islower() and (methods := _methods(view, owner, name, among)):
-        return Match(methods, Basis.BY_NAME)
+        return Match(_surely(view, methods).definitions, Basis.BY_NAME)
     for path in view.search(presence, "", among, Words(spellings=(name,))) if module else ():
         if modules.closeness(module, path) == modules.EXACT and (match := follow_import(view, path, name)).definitions:
             if match.definitions[0].path != path:
@@ -81,6 +81,21 @@ def _implemented(view: View, found: list[Definition]) -> list[Definition]:
             types = view.read(queries.definitions, each.owner, each.path)
             bodies += [each] if any(abstract.owner in owner.bases for owner in types) else []
     return bodies if len({each.scope for each in bodies}) == 1 else []
+
+
+def _surely(view: View, found: list[Definition], *, is_instance: bool = False) -> Match:
+    """JavaScript puts objects together from loose functions, so a member may not be where the work is done."""
+    first = found[0]
+    if family(first.path) != "javascript" or not first.is_callable:
+        return Match(found)
+    is_abstract = all(each.is_declaration for each in found)
+    # Inside a function, `client.send = ...` is about a local name, which may not be the `client` that is meant.
+    is_local = is_instance and all(len(each.scope) > 1 for each in found)
+    others = view.search(queries.definitions, first.name, SOURCE) if is_abstract or is_local else []
+    bodies = [each for each in others if each.is_callable and not each.is_declaration and not each.in_test]
+    if is_abstract and len(bodies) == 1:
+        return Match(bodies, Basis.BY_NAME)
+    return Match(found + [each for each in bodies if is_local and not each.scope and each.path != first.path])
 
 
 def _fit(definition: Definition, qualifiers: Sequence[str]) -> int:
