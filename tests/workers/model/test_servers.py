@@ -42,3 +42,10 @@ def test_the_newer_name_of_the_output_limit_is_used_where_it_is_asked_for(script
 def test_a_reply_of_another_shape_is_no_answer(scripted, body):
     with pytest.raises(Unavailable, match="no chat message"):
         send(scripted(Raw(200, body)))
+
+
+def test_a_choice_is_not_sampled_unless_the_server_takes_no_temperature(scripted):
+    model = scripted(Raw(400, "Unsupported value: 'temperature'"), {"choice": "a"})
+    with Session(ModelSettings.parse(model.entry()), Budget(turns=9, tokens=10**6, seconds=60), Job()) as session:
+        assert session.ask("Rules", "Choose", {"type": "object"}) == {"choice": "a"}
+    assert [request.body.get("temperature") for request in model.requests] == [0, None]

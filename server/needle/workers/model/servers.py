@@ -58,6 +58,7 @@ class ChatServer:
         body = self._body(messages, tools) | {self._length_field: self._model.output_tokens}
         if schema:
             body["response_format"] = {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}
+            body["temperature"] = 0
         data = self._post(f"{self._url}/chat/completions", body)
         choice, usage = data["choices"][0], data.get("usage") or {}
         read, written = int(usage.get("prompt_tokens") or 0), int(usage.get("completion_tokens") or 0)
@@ -108,6 +109,8 @@ class ChatServer:
         if "max_completion_tokens" in text and "max_tokens" in body:
             self._length_field = "max_completion_tokens"
             body[self._length_field] = body.pop("max_tokens")
+            return self._post(url, body)
+        if "temperature" in text and body.pop("temperature", None) is not None:  # Reasoning models take none.
             return self._post(url, body)
         is_optional = not body.keys().isdisjoint(("tools", "response_format", "format"))
         if is_optional and status in (400, 422, 500) and re.search(r"tool|format|schema|grammar", text):
