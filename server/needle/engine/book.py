@@ -1,7 +1,7 @@
 """The proofs of one repository, and whether each still holds."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from cachetools import LRUCache
 
@@ -67,11 +67,16 @@ class ProofBook:
                 return proof.replace(dependencies=proof.dependencies.replace(mark=mark))
         return Stale(proof=proof, reason="its files keep changing")
 
-    def review(self, job: Job) -> None:
-        """Check the proofs in memory, for the counts. After a large change they wait until they are asked for."""
+    def review(self, job: Job, may_go_on: Callable[[], bool]) -> bool:
+        """Check the proofs in memory, for the counts; returns whether it got through them.
+
+        After a large change they wait until they are asked for.
+        """
         with self._lock:
             held = list(self._held.items())
         for key, entry in held:
+            if not may_go_on():
+                return False
             proof = entry.proof if isinstance(entry, Stale) else entry
             if len(self._tree.changed_since(proof.dependencies.mark)) > _REVIEWED_FILES:
                 checked: Proof | Stale = Stale(proof=proof, reason="many files have changed")
@@ -80,6 +85,7 @@ class ProofBook:
             with self._lock:
                 if self._held.get(key) is entry:
                     self._held[key] = checked
+        return True
 
     def counts(self) -> tuple[int, int]:
         """How many of the proofs in memory were fresh, and how many stale, when last checked."""

@@ -82,6 +82,7 @@ class Repository:
         started = time.perf_counter()
         if not self.root.is_dir():
             raise UsageError(f"no such folder: {printable(str(self.root))}")
+        self._upkeep.give_way()
         answer = self._resolver.resolve(need, job)
         if answer.worker_spawned:
             self._upkeep.stir()

@@ -23,6 +23,7 @@ class Upkeep:
         self._book = book
         self._on_change = on_change
         self._job = Job()
+        self._asked = 0.0
         self._stirred = threading.Event()
 
     def start(self) -> None:
@@ -32,6 +33,10 @@ class Upkeep:
 
     def stir(self) -> None:
         self._stirred.set()
+
+    def give_way(self) -> None:
+        """A question is being answered, and more may follow."""
+        self._asked = time.monotonic()
 
     def stop(self) -> None:
         self._job.cancelled.set()
@@ -49,10 +54,15 @@ class Upkeep:
             with contextlib.suppress(UsageError, WorkerFailed, Cancelled, ValueError):
                 reviewed = reviewed or "started"
                 self._tree.refresh()
-                if reviewed != self._tree.mark:
-                    reviewed, before = self._tree.mark, self._book.counts()
-                    self._book.review(self._job)
-                    if before != self._book.counts():
-                        self._on_change()
-                while not self._stirred.is_set() and self._pool.tidy(self._tree, "needle.workers.tasks:warm"):
+                mark, before = self._tree.mark, self._book.counts()
+                if reviewed != mark and self._book.review(self._job, self._is_unwanted):
+                    reviewed = mark
+                if before != self._book.counts():
+                    self._on_change()
+                while self._pool.tidy(self._tree, "needle.workers.tasks:warm") and not self._stirred.is_set():
                     pass
+                if reviewed != mark:
+                    self.stir()
+
+    def _is_unwanted(self) -> bool:
+        return time.monotonic() - self._asked > _SETTLE_SECONDS
