@@ -33,8 +33,8 @@ def cold_start(root, names, reply):
     report("lsp: start to first answer, empty store", times["needle"], times["bare"], "bare pygls")
 
 
-def hits(root, wire, name, reply):
-    file = {"uri": next(root.glob("[A-Za-z]*.*")).as_uri()}
+def hits(root, wire, definition, reply):
+    name, file = definition.name, {"uri": (root / definition.path).as_uri()}
     where = {"start": {"line": 0, "character": 0}, "end": {"line": 0, "character": 0}}
     action = {"textDocument": file, "range": where, "context": {"diagnostics": []}}
     for title, ask in {
@@ -149,7 +149,7 @@ def main(folder):
         cold_start(root, names, reply)
         with Wire(root) as wire:
             print(f"lsp: idle after {settle(wire):.0f} s of indexing")
-            hits(root, wire, names[0], reply)
+            hits(root, wire, drawn[0], reply)
             new_subjects(root, wire, names[30:-40])
             beside_ty(root, wire, names[-40:])
             after_edits(root, wire, drawn[1:30])
