@@ -62,10 +62,10 @@ class Ledger:
                 from needle.changes.store import ChangeStore
 
                 found = tuple(ChangeStore(self.folder).summaries())
-            if found == before:
-                return
-            self.latest = found
-        self._on_change()
+            if found != before:
+                self.latest = found
+                # Under the lock, so that a request which stored a change ends only after the news has gone out.
+                self._on_change()
 
     def start(self) -> None:
         for loop in (self._listen, self._work):
