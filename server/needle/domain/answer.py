@@ -64,6 +64,7 @@ class Resolution(Model):
     kind: ResolutionKind
     reason: str | None = None
     proof_id: str | None = None
+    proof_ids: tuple[str, ...] = ()
 
 
 class Answer(Model):

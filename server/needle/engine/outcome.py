@@ -69,7 +69,12 @@ def answer(need: Need, gathered: Gathered) -> Answer:
     return Answer(
         status="bypass" if failed else "generated" if gathered.worker_ran else "hit",
         subject=need.subject,
-        resolution=Resolution(kind=label, reason=reason, proof_id=first.id if first else None),
+        resolution=Resolution(
+            kind=label,
+            reason=reason,
+            proof_id=first.id if first else None,
+            proof_ids=tuple(proof.id for proof in proofs.values()),
+        ),
         cache_hit=not gathered.worker_ran and all(kind in proofs for kind in need.musts),
         worker_spawned=gathered.worker_ran,
         satisfied=satisfied,

@@ -139,4 +139,4 @@ def _shortened(notes: Sequence[str], room: int) -> list[str]:
 def _tail(count: int, was_cut: bool) -> str:
     if was_cut:
         return f"{count} more left out; raise `budget`."
-    return f"{count} weaker matches left out; narrow the subject."
+    return f"{count} weaker {'match' if count == 1 else 'matches'} left out; narrow the subject."
