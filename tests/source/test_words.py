@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from needle.domain.proof import Words
-from needle.source.words import LARGE_BYTES, WordIndex, matcher, parts
+from needle.source.words import matcher, parts
 
 PIECES = st.sampled_from(["no", "No", "NO", "n", "N", "vcs", "Vcs", "V", "_", "-", " ", "1", "é", "🎉", '"', "*"])
 TEXT = st.lists(PIECES, max_size=12).map("".join)
@@ -29,13 +29,3 @@ def test_a_loose_spelling_begins_parts(text, word):
     stems, held = parts(word.encode()), parts(text.encode())
     expected = bool(stems) and all(any(part.startswith(stem) for part in held) for stem in stems)
     assert matcher(Words(spellings=(word,), loose=True))(text.encode()) == expected
-
-
-@settings(max_examples=300)
-@given(st.lists(TEXT, max_size=8), st.lists(SPELLING, max_size=2), st.booleans())
-def test_the_index_hides_no_match(texts, spellings, loose):
-    files = {str(number): text.encode().ljust(number % 2 * (LARGE_BYTES + 1)) for number, text in enumerate(texts)}
-    index = WordIndex()
-    index.add(files)
-    words = Words(spellings=tuple(spellings), loose=loose)
-    assert {path for path, data in files.items() if matcher(words)(data)} <= set(index.candidates(words))

@@ -1,7 +1,7 @@
 """The one way for a worker to see the repository, which records all that it saw."""
 
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, TypeVar
 
 from needle.domain.proof import Dependencies, Reading, Words
@@ -53,18 +53,35 @@ class View:
         self._facts: dict[tuple[str, str, str], tuple[Sequence[Any], str]] = {}
         self._found: dict[tuple[Words, tuple[str, ...]], list[str]] = {}
 
-    def search(self, query: Query[T], argument: str, among: Collection[Origin], words: Words | None = None) -> list[T]:
-        """The facts from every file that holds `words` (by default the argument), in order of path."""
+    def search(
+        self,
+        query: Query[T],
+        argument: str,
+        among: Collection[Origin],
+        words: Words | None = None,
+        *,
+        most: int | None = None,
+        order: Callable[[str], Any] | None = None,
+    ) -> list[T]:
+        """The facts from every file that holds `words` (by default the argument), by `order` and then by path.
+
+        It stops when `most` files have given facts. `order` must depend on the path alone.
+        """
         words, origins = words or Words(spellings=(argument,)), tuple(sorted(among))
-        if (words, origins) not in self._found:
-            self._found[words, origins] = self.mirror.search(words, lambda path: origin(path) in origins)
+        paths: Iterable[str] = self.mirror.holders(words, lambda path: origin(path) in origins, order)
+        if most is None and order is None:
+            if (words, origins) not in self._found:
+                self._found[words, origins] = list(paths)
+            paths = self._found[words, origins]
         results = self._readings.setdefault((query.__name__, argument, words, origins), {})
-        found: list[T] = []
-        for path in self._found[words, origins]:
+        found, givers = list[T](), 0
+        for path in paths:
             facts, result = self.evaluate(query.__name__, argument, path)
             if result:
                 results[path] = result
                 found += facts
+            if (givers := givers + bool(facts)) == most:
+                break
         return found
 
     def read(self, query: Query[T], argument: str, path: str) -> Sequence[T]:

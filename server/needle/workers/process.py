@@ -14,7 +14,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -22,6 +22,7 @@ from needle.domain.job import Job
 from needle.domain.model import UsageError
 from needle.proof.view import View
 from needle.source.files import Unreadable
+from needle.source.index import MANY_FILES
 from needle.source.mirror import Mirror
 from needle.source.tree import Tree
 from needle.syntax.origin import Origin, origin
@@ -82,10 +83,10 @@ def _read_ahead(mirror: Mirror, is_idle: Callable[[], bool]) -> None:
     with suppress(UsageError):
         (tree := Tree(mirror.root, resident=False)).refresh()
         mirror.apply(tree.update_from(""))
-    for path in takewhile(lambda _: is_idle(), mirror.stamps):
-        if origin(path) in (Origin.SOURCE, Origin.TEST):
-            with suppress(Unreadable):
-                mirror.read(path)
+    code = (path for path in mirror.index.waiting if origin(path) in (Origin.SOURCE, Origin.TEST))
+    for path in takewhile(lambda _: is_idle(), islice(code, MANY_FILES)):
+        with suppress(Unreadable):
+            mirror.read(path)
 
 
 def serve() -> None:
@@ -93,6 +94,8 @@ def serve() -> None:
     source, channel = os.fdopen(os.dup(0), "rb"), _Channel(os.fdopen(os.dup(1), "wb"))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    # NumPy would start a thread for each core, for linear algebra that is never used.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(source, requests), daemon=True).start()
     pkgutil.resolve_name("needle.workers.tasks")
@@ -100,7 +103,9 @@ def serve() -> None:
     gc.freeze()
     gc.set_threshold(50_000, 20, 100)
     job = Job(lambda message: channel.send("progress", message))
-    task_for = functools.cache(lambda root: Task(Mirror(root), Outlines(channel.parsing), channel.parsing, job))
+    task_for = functools.cache(
+        lambda root: Task(Mirror(root, job.report), Outlines(channel.parsing), channel.parsing, job)
+    )
     for root in map(Path, sys.argv[1:]):
         _read_ahead(task_for(root).mirror, requests.empty)
     while True:

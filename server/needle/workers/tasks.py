@@ -10,7 +10,7 @@ from needle.proof.validator import validate
 from needle.workers.process import Task
 from needle.workers.syntax import propose
 
-# A question that arrives during background work waits about this long.
+# A question that arrives during parsing ahead waits about this long.
 _SLICE_SECONDS = 0.004
 
 
@@ -35,4 +35,4 @@ def subject_at(task: Task, path: str, line: int, column: int) -> Subject | None:
 def warm(task: Task) -> bool:
     """Do a little indexing or parsing ahead; returns whether more is left."""
     until = time.monotonic() + _SLICE_SECONDS
-    return task.mirror.index_some(until) or propose.outline_some(task.mirror, task.outlines, until)
+    return task.mirror.index.index_some() or propose.outline_some(task.mirror, task.outlines, until)
