@@ -14,7 +14,7 @@ from needle.source.segment import FORMAT, Segment, groups
 from needle.source.tree import Tree
 from needle.source.words import matcher
 
-PIECES = st.sampled_from([*["no", "No", "NO", "n", "N", "vcs", "Vcs", "VCS", "ignore", "Ignore", "IGNORE", "z", "Z", "_", "-", "1", "09", "é", "🎉", "@", "[", "`", "{", "\x00"], " "])
+PIECES = st.sampled_from(["no", "No", "NO", "vcs", "Vcs", "VCS", "ignore", "Ignore", "IGNORE", *"nNzZ_-09 é🎉@[`{\0"])
 TEXT = st.lists(PIECES, max_size=12).map("".join)
 SPELLING = st.lists(PIECES, min_size=1, max_size=3).map("".join)
 MODULES = "".join(f"//- m{number}.py\nword{number} = 1\n" for number in range(100))
