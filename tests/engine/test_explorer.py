@@ -49,7 +49,7 @@ def test_a_choice_is_evidence_and_costs_no_tokens_again(shop, scripted, provider
 
 
 def test_new_code_a_new_candidate_or_invalidation_asks_again(shop, scripted):
-    model = scripted(otherwise=TOTAL)
+    scripted(otherwise=TOTAL)
     steps = [
         lambda: None,
         lambda: shop.edit("shop/cart.py", "item.price", "item.price * 2"),
@@ -58,7 +58,7 @@ def test_new_code_a_new_candidate_or_invalidation_asks_again(shop, scripted):
     ]
     for count, step in enumerate(steps, 1):
         step()
-        assert (primary(shop.locate(SUMS)), len(model.requests)) == (CHOSEN, count)
+        assert (primary(shop.locate(SUMS)), len(shop.repository.status().usage.runs)) == (CHOSEN, count)
 
 
 def test_a_model_is_asked_only_for_what_is_required_and_undecided(shop, scripted):
@@ -88,6 +88,66 @@ def test_tools_follow_a_failed_choice_and_a_lie_may_be_mended_once(shop, scripte
     answer = shop.locate("counts the items")
     assert (answer.status, answer.evidence) == ("bypass", ()) and answer.leads
     assert "rejected" in answer.resolution.reason
+
+
+def preferring(*names):
+    """A model that takes the first of these that it is offered."""
+    return lambda request: next(({"choice": name} for name in names if f"## {name}\n" in request.last), NONE)
+
+
+def test_a_model_that_can_tell_two_leads_apart_overrules_the_first(shop, scripted):
+    first = shop.locate(SUMS).leads[0]
+    model = scripted(otherwise=preferring("count"))
+    answer = shop.locate(SUMS)
+    assert (answer.evidence[0].symbol, answer.leads[0].symbol, len(model.requests)) == ("count", first.symbol, 3)
+
+
+@pytest.mark.parametrize(
+    ("script", "otherwise"),
+    [
+        ([], preferring("count", "total")),
+        ([{"choice": "count"}], NONE),
+        ([NONE, call("submit_done", places=["shop/cart.py:count"])], NONE),
+    ],
+    ids=["takes any code", "takes no code", "guesses through the tools"],
+)
+def test_a_model_that_cannot_leaves_the_answer_as_it_is_with_no_model(shop, scripted, script, otherwise):
+    alone = shop.locate(SUMS)
+    model = scripted(*script, otherwise=otherwise)
+    answer, asked = shop.locate(SUMS), len(model.requests)
+    assert (answer.status, answer.evidence, answer.leads) == ("bypass", (), alone.leads)
+    assert "it chose count, but" in answer.resolution.reason
+    assert shop.locate(SUMS).cache_hit and len(model.requests) == asked
+
+
+def test_a_model_traces_a_generated_name_and_each_hop_is_checked(project, scripted):
+    made = project("""
+        //- rates.py
+        globals().update({name.upper(): 2 for name in ["rate"]})
+        //- cart.py
+        import rates
+        def total(price):
+            return price * rates.RATE
+        def unrelated():
+            return 0
+        //- checkout.py
+        from cart import total
+        def pay():
+            return total(1)
+    """)
+    flow = ["rates.py:1:rate", "cart.py:3:RATE", "checkout.py:3:total"]
+    steps = [flow[:1], [*flow[:2], "cart.py:4:unrelated"], flow]
+    model = scripted(NONE, *(call("submit_done", places=step) for step in steps))
+    answer = made.trace("RATE", preferred=[])
+    assert [(it.path, it.role, it.basis) for it in answer.evidence] == [
+        ("rates.py", "primary", "model"),
+        ("cart.py", "carrier", "model"),
+        ("checkout.py", "consumer", "model"),
+    ]
+    assert "Rejected: `unrelated`" in model.requests[-1].last
+    assert made.trace("RATE", preferred=[]).status == "hit" and len(model.requests) == 4
+    made.edit("checkout.py", "total(1)", "1")
+    assert made.trace("RATE", preferred=[]).missing == ("runtime_flow",)
 
 
 def test_a_model_finds_a_test_beyond_the_reach_of_syntax_and_each_hop_is_checked(project, scripted):

@@ -74,7 +74,7 @@ class Budget(_Table):
 
 class Limits(_Table):
     model_workers: int = Field(2, ge=0, le=32)
-    need: Budget = Budget(turns=10, tokens=60_000, seconds=120)
+    need: Budget = Budget(turns=12, tokens=60_000, seconds=120)
     patch: Budget = Budget(turns=40, tokens=600_000, seconds=900)
     build: Budget = Budget(turns=400, tokens=8_000_000, seconds=7200)
 
