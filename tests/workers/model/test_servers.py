@@ -5,6 +5,7 @@ import pytest
 from needle.domain.job import Job
 from needle.settings.user import Budget, ModelSettings
 from needle.workers.model.chat import Message, Unavailable
+from needle.workers.model.endpoint import MAX_REPLY_BYTES
 from needle.workers.model.session import Session, TooLong
 from tests.scripted import Raw
 
@@ -38,10 +39,22 @@ def test_the_newer_name_of_the_output_limit_is_used_where_it_is_asked_for(script
     assert send(model).text == "Hi" and "max_tokens" not in model.requests[1].body
 
 
-@pytest.mark.parametrize("body", ["<html>", {"choices": []}, [], {"choices": [{"message": 3}]}])
+@pytest.mark.parametrize(
+    "body", ["<html>", {"choices": []}, [], {"choices": [{"message": 3}]}, "[" * 9999], ids=lambda it: str(it)[:20]
+)
 def test_a_reply_of_another_shape_is_no_answer(scripted, body):
     with pytest.raises(Unavailable, match="no chat message"):
         send(scripted(Raw(200, body)))
+
+
+def test_a_reply_past_the_limit_is_no_answer(scripted):
+    with pytest.raises(Unavailable, match="limit of 4 MiB"):
+        send(scripted("x" * MAX_REPLY_BYTES))
+
+
+def test_a_server_that_asks_for_a_long_pause_is_not_waited_for(scripted):
+    with pytest.raises(Unavailable, match="429"):
+        send(scripted(Raw(429, headers={"Retry-After": 3600}), "Hi"))
 
 
 def test_a_choice_is_not_sampled_unless_the_server_takes_no_temperature(scripted):

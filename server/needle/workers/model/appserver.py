@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import json
 import queue
+import shutil
 import subprocess
 import threading
 from collections import deque
@@ -27,7 +28,12 @@ class AppServer:
         """`config` holds `key=value` overrides of Codex's own configuration."""
         # Otherwise Codex retries a dead provider without end.
         overrides = ("features.unbounded_connection_retries=false", *config)
-        argv = [command, "app-server", *(word for override in overrides for word in ("-c", override))]
+        # On Windows npm installs a batch file, which only a search finds by its bare name.
+        argv = [
+            shutil.which(command) or command,
+            "app-server",
+            *(word for override in overrides for word in ("-c", override)),
+        ]
         try:
             self._process = subprocess.Popen(
                 argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment

@@ -70,6 +70,11 @@ class Provider(Protocol):
         """Returns the input and output tokens that no reply has reported."""
 
 
+def new_id() -> str:
+    """For a call that came without one. Some chat templates take only nine letters or digits."""
+    return os.urandom(5).hex()[:9]
+
+
 def api_key(model: ModelSettings) -> str | None:
     """Only the variable that the user named is read."""
     if model.api_key_env is None:

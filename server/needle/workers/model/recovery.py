@@ -3,11 +3,10 @@
 import ast
 import contextlib
 import json
-import os
 import re
 from collections.abc import Collection, Iterator
 
-from needle.workers.model.chat import Call, Json
+from needle.workers.model.chat import Call, Json, new_id
 
 _DECODER = json.JSONDecoder(strict=False)
 _NAMED = r"""(?:=|\s+name=)["']?([\w.-]+)["']?>"""
@@ -47,7 +46,7 @@ def written_calls(text: str, names: Collection[str]) -> tuple[Call, ...]:
     starts = {style: match.start() for style, opening in openings.items() if (match := re.search(opening, text))}
     for style in sorted(starts, key=starts.__getitem__):
         if found := [(name, arguments) for name, arguments in style(text, names) if name in names]:
-            return tuple(Call(os.urandom(5).hex()[:9], name, arguments) for name, arguments in found)
+            return tuple(Call(new_id(), name, arguments) for name, arguments in found)
     return ()
 
 
