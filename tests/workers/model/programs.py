@@ -1,18 +1,35 @@
-"""Real model servers on loopback, from tests/setup/models.sh, with a scratch home and one thread."""
+"""Real model servers and Codex, from tests/setup/models.sh. They call home, so their tests run with only loopback."""
 
 import contextlib
 import os
 import signal
 import socket
 import subprocess
+import sys
 import time
 import urllib.request
 from pathlib import Path
 
+import pytest
+
+from tests.editors.programs import OFFLINE, environment
 from tests.project import require
 
 INSTALLED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "needle-models")
+CODEX = INSTALLED / "codex/node_modules/.bin/codex"
 WINDOW = 4096
+
+_IS_OFFLINE = [name for _, name in socket.if_nameindex()] == ["lo"]
+offline = pytest.mark.skipif(not _IS_OFFLINE, reason="run by test_with_only_loopback")
+online = pytest.mark.skipif(_IS_OFFLINE, reason="there is only loopback already")
+
+
+def run_offline(file, home):
+    """Run a file's tests again, in a network where the `offline` ones may."""
+    kept = {name: os.environ[name] for name in ("PATH", "CI", "NEEDLE_REAL_MODELS") if name in os.environ}
+    variables = environment(home, XDG_CACHE_HOME=str(INSTALLED.parent), **kept)
+    argv = [*OFFLINE, sys.executable, "-m", "pytest", "-q", "--tb=short", f"--basetemp={home / 'runs'}", file]
+    assert subprocess.run(argv, env=variables).returncode == 0
 
 
 @contextlib.contextmanager
@@ -20,7 +37,7 @@ def ollama(home):
     """Yields its `[[models]]` table. The first use converts the weights."""
     address, program = _address(), INSTALLED / "ollama/bin/ollama"
     variables = {"OLLAMA_HOST": address, "OLLAMA_MODELS": str(INSTALLED / "converted"), "OLLAMA_NO_CLOUD": "1"}
-    with _serving([program, "serve"], home, variables, f"http://{address}/api/version") as environment:
+    with _serving([program, "serve"], home, variables, f"http://{address}/api/version") as clean:
         if not any(INSTALLED.glob("converted/manifests/*")):
             template = (
                 "{{range .Messages}}<|im_start|>{{.Role}}\n{{.Content}}<|im_end|>\n{{end}}<|im_start|>assistant\n"
@@ -28,7 +45,7 @@ def ollama(home):
             recipe = home / "Modelfile"
             recipe.write_text(f'FROM {INSTALLED}/weights\nTEMPLATE """{template}"""\nPARAMETER num_thread 1\n')
             create = [program, "create", "small", "-q", "q8_0", "-f", recipe]
-            subprocess.run(create, env=environment, check=True, capture_output=True)
+            subprocess.run(create, env=clean, check=True, capture_output=True)
         yield {"provider": "ollama", "model": "small", "base_url": f"http://{address}", "context_tokens": WINDOW}
 
 
@@ -56,16 +73,16 @@ def _address():
 @contextlib.contextmanager
 def _serving(argv, home, variables, health):
     require(argv[0].exists(), argv[0].name)
-    environment = {"HOME": str(home), "PATH": os.defpath, **variables}
+    clean = {"HOME": str(home), "PATH": os.defpath, **variables}
     with (home / "server.log").open("a") as log:
-        process = subprocess.Popen(argv, env=environment, stdout=log, stderr=log, start_new_session=True)
+        process = subprocess.Popen(argv, env=clean, stdout=log, stderr=log, start_new_session=True)
     try:
         while process.poll() is None:
             with contextlib.suppress(OSError), urllib.request.urlopen(health):
                 break
             time.sleep(0.2)
         assert process.poll() is None, (home / "server.log").read_text()
-        yield environment
+        yield clean
     finally:
         with contextlib.suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)

@@ -1,35 +1,26 @@
-"""Real Ollama, llama-server and Codex. NEEDLE_REAL_MODELS=1 turns these on. They test protocols, not quality."""
+"""Real Ollama and llama-server. NEEDLE_REAL_MODELS=1 turns these on. They test protocols, not quality."""
 
 import os
-import socket
-import subprocess
-import sys
 
 import pytest
 
-from needle.domain.change import ChangeRequest
 from needle.domain.job import Job
 from needle.settings.user import Budget, ModelSettings
 from needle.workers.model.chat import Message
 from needle.workers.model.session import Session, TooLong
-from tests.editors.programs import OFFLINE
-from tests.project import SHOP, require
-from tests.scripted import call, configure
-from tests.workers.model.programs import INSTALLED, llama_server, ollama
+from tests.project import SHOP
+from tests.scripted import configure
+from tests.workers.model.programs import llama_server, offline, ollama, online, run_offline
 
-IS_OFFLINE = [name for _, name in socket.if_nameindex()] == ["lo"]
 SUMS = "sums the price of the items"
 
 pytestmark = pytest.mark.skipif(not os.environ.get("NEEDLE_REAL_MODELS"), reason="set NEEDLE_REAL_MODELS=1")
-offline = pytest.mark.skipif(not IS_OFFLINE, reason="run by the test that leaves only loopback")
 
 
-@pytest.mark.skipif(IS_OFFLINE, reason="there is only loopback already")
+@online
 @pytest.mark.timeout(1800)
 def test_with_only_loopback(tmp_path):
-    clean = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "XDG_CACHE_HOME": str(INSTALLED.parent)}
-    argv = [*OFFLINE, sys.executable, "-m", "pytest", "-q", "--tb=short", __file__]
-    assert subprocess.run(argv, env=clean | {"NEEDLE_REAL_MODELS": "1"}).returncode == 0
+    run_offline(__file__, tmp_path)
 
 
 @pytest.fixture(scope="module", params=["ollama", "ollama by /v1", "llama-server"])
@@ -53,23 +44,3 @@ def test_a_real_server_chooses_takes_tools_and_cuts_no_prompt(table, project):
         assert reply.text or reply.calls
         with pytest.raises(TooLong):  # Few characters and many tokens, so that only the server can tell.
             session.send([Message("system", "Add."), Message("user", "1234567890" * 500)], [])
-
-
-@offline
-def test_codex_chooses_and_patches_with_our_tools_alone(project, scripted):
-    require((command := INSTALLED / "codex/node_modules/.bin/codex").exists(), "codex")
-    edit = call("edit", path="shop/cart.py", old="0.2", new="0.1")
-    look = [call("read", path="shop/cart.py"), call("glob")]
-    model = scripted({"choice": "none of these"}, call("submit_done", places=["shop/cart.py:total"]))
-    model.script += [look, "I will edit it.", edit, call("submit_done")]
-    configure(model.entry("codex", command=str(command)))
-    shop = project(SHOP)
-    shop.write("AGENTS.md", "Project instructions")
-    assert shop.locate(SUMS).evidence[0].symbol == "total"
-    change = shop.repository.changes.prepare(ChangeRequest(task="Lower the tax"), Job())
-    assert b"TAX = 0.1" in change.files[0].after
-    assert set(model.requests[-1].tools) == {"read", "write", "edit", "glob", "grep", "need", "submit_done"}
-    assert "Project instructions" not in str(model.requests)
-    assert shop.repository.status().usage.spent.tokens == model.tokens
-    model.close()
-    assert "Codex failed" in shop.locate("counts the items").resolution.reason
