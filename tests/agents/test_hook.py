@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from needle.agents import hook
+from needle.agents import hook, turn
 from needle.agents.marker import parse
 from needle.domain.job import Job
 from tests.project import NEEDLE, SHOP
@@ -78,8 +78,8 @@ def test_a_need_is_answered_again_only_if_there_is_news(project):
 
 def test_a_turn_has_a_limit_of_needs(tmp_path):
     other = "@world platform=other\n"
-    replies = [stop(tmp_path, marker(f"name{n}", other), continued=n > 0) for n in range(hook.NEEDS_PER_TURN + 2)]
-    assert [bool(reply) for reply in replies] == [True] * hook.NEEDS_PER_TURN + [False] * 2
+    replies = [stop(tmp_path, marker(f"name{n}", other), continued=n > 0) for n in range(turn.NEEDS_PER_TURN + 2)]
+    assert [bool(reply) for reply in replies] == [True] * turn.NEEDS_PER_TURN + [False] * 2
 
 
 def test_with_no_place_for_its_record_it_answers_once(tmp_path, monkeypatch):
@@ -91,8 +91,19 @@ def test_with_no_place_for_its_record_it_answers_once(tmp_path, monkeypatch):
 
 
 def test_a_need_that_outlasts_the_deadline_is_a_bypass(project, monkeypatch):
-    monkeypatch.setattr(hook, "DEADLINE_SECONDS", 0)
+    monkeypatch.setattr(turn, "DEADLINE_SECONDS", 0)
     assert "time ran out" in stop(project(SHOP).root, marker())
+
+
+def test_the_home_folder_is_not_searched(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "private.py").write_text("def total(): ...")
+    assert stop(tmp_path, marker()).startswith("bypass: the home folder")
+
+
+def test_an_event_past_the_limit_lets_the_host_stop(tmp_path):
+    reply, complaint = command(json.dumps(event(tmp_path, marker() + " " * hook.MAX_EVENT_BYTES)))
+    assert reply == {} and "at most 16 MiB" in complaint
 
 
 def test_a_constraint_rules_out_reuse(project):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from needle.agents.marker import EXAMPLE, Malformed, parse
+from needle.agents.marker import EXAMPLE, Malformed, is_marker, parse
 from needle.agents.request import Request
 from needle.domain.need import Obligation, Route, SubjectKind
 
@@ -57,7 +57,7 @@ def test_subjects(written, subject):
 
 @pytest.mark.parametrize("message", ["", "Done.", f"You could write:\n{FULL}", "@@needle", "@@ -1,2 +1,2 @@"])
 def test_other_messages_are_no_marker(message):
-    assert parse(message) is None
+    assert not is_marker(message)
 
 
 @pytest.mark.parametrize(
@@ -92,13 +92,13 @@ LINES = st.sampled_from(FULL.split("\n")[1:-1]) | st.lists(WORDS | st.text(max_s
 
 @settings(max_examples=600)
 @given(st.text() | st.lists(LINES, max_size=8).map(lambda lines: marker(*lines)))
-def test_any_text_gives_a_need_a_clear_error_or_no_marker(message):
+def test_any_text_gives_a_need_or_a_clear_error(message):
     try:
         request = parse(message)
     except Malformed as error:
         assert 0 < len(str(error)) < 400 and "\n" not in str(error)
     else:
-        assert request.id if message.startswith("@@need\n") else request is None
+        assert request.id and is_marker(message)
 
 
 @given(

@@ -6,6 +6,7 @@ import subprocess
 import jsonschema
 import pytest
 
+from needle.agents.wire import MAX_BYTES
 from tests.agent import agent
 from tests.editor import editor
 from tests.processes import assert_gone, children_of, eventually
@@ -132,6 +133,18 @@ def test_nothing_outlives_the_server(project, ending):
         server.stdin.close() if ending == "eof" else server.send_signal(ending)
         assert_gone(family)
         assert b"Traceback" not in server.stderr.read()
+
+
+def test_a_message_past_the_limit_is_refused_by_its_id_and_the_next_is_served(project):
+    ping = {"jsonrpc": "2.0", "method": "ping"}
+    huge = ping | {"params": {"id": 9, "text": "x" * MAX_BYTES}}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([*NEEDLE, "mcp"], cwd=project(SHOP).root, text=True, **pipes) as server:
+        for message in ({"id": 1} | huge, huge | {"id": "two"}, huge, ping | {"id": 4}):
+            print(json.dumps(message), file=server.stdin, flush=True)
+            reply = json.loads(server.stdout.readline())
+            assert reply["id"] == message.get("id")
+            assert "64 MiB" in reply["error"]["message"] if "params" in message else "result" in reply
 
 
 async def test_a_need_past_the_bound_on_model_workers_is_an_ordinary_bypass(project):

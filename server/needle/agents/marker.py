@@ -43,13 +43,13 @@ def is_marker(message: str) -> bool:
     return bool(_START.match(message))
 
 
-def parse(message: str) -> "Request | None":
-    """The need in a message, or None where the message is not a marker. Raises `Malformed`."""
-    if not (start := _START.match(message)):
-        return None
+def parse(message: str) -> "Request":
+    """The need in a marker. Raises `Malformed`."""
     from needle.agents.request import Request
     from needle.domain.model import UsageError
 
+    if not (start := _START.match(message)):
+        raise Malformed("it does not start with @@need")
     if len(message) > MAX_CHARACTERS:
         raise Malformed(f"it is longer than {MAX_CHARACTERS:,} characters")
     body = message[start.end() :].rstrip().removesuffix("```" if start["fence"] else "").rstrip()

@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from needle.agents.ledger import Entry
+from needle.agents.conversation import Entry
 from needle.agents.request import Request
 from needle.domain.answer import Answer
 from needle.domain.change import Change, Verdict
@@ -13,11 +13,12 @@ from needle.domain.model import printable
 
 FAILURES_SHOWN = 5
 _MESSAGE_CHARACTERS = 800
+_UNREAD: dict[str, Any] = {"evidence": True, "leads": True, "context": True, "resolution": {"proof_ids"}}
 
 
 def answered(request: Request, entry: Entry, answer: Answer) -> dict[str, Any]:
     return {
-        **answer.model_dump(mode="json", exclude={"evidence", "leads", "context"}, exclude_none=True),
+        **answer.model_dump(mode="json", exclude=_UNREAD, exclude_none=True),
         "route": request.route.value,
         "need_id": entry.id,
         "step": entry.step.model_dump(mode="json"),

@@ -4,9 +4,7 @@ import asyncio
 import contextlib
 import itertools
 import json
-import os
 import signal
-import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -19,6 +17,7 @@ from needle import __version__
 from needle.agents import replies
 from needle.agents.connection import Connection
 from needle.agents.tools import INSTRUCTIONS, TOOLS
+from needle.agents.wire import Wire
 from needle.domain.job import Job, WorkerFailed
 from needle.domain.model import UsageError, printable
 from needle.engine.threads import run_job
@@ -57,9 +56,9 @@ def serve(connection: Connection) -> None:
 async def _serve(connection: Connection) -> None:
     def open_early() -> None:
         with contextlib.suppress(UsageError, OSError):  # The first call reports it.
-            connection.open()
+            connection.scope.open()
 
-    server, loop, wire = create_server(connection), asyncio.get_running_loop(), _Wire()
+    server, loop, wire = create_server(connection), asyncio.get_running_loop(), Wire()
     loop.call_later(_OPEN_AFTER_SECONDS, loop.run_in_executor, None, open_early)
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: wire.hang_up())
@@ -82,43 +81,3 @@ async def _run(context: ServerRequestContext[Any], work: Callable[[Job], Any]) -
         return await run_job(work, messages.put_nowait)
     finally:
         reporting.cancel()
-
-
-class _Wire(anyio.AsyncFile[str]):
-    """Both standard streams, with one hop between threads for a call.
-
-    The SDK's own take three, and their blocked read outlasts a signal. Children and stray prints get neither stream.
-    """
-
-    def __init__(self) -> None:
-        super().__init__(os.fdopen(os.dup(1), "w", encoding="utf-8", newline="\n"))
-        self._input = os.fdopen(os.dup(0), encoding="utf-8", errors="replace")
-        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        os.dup2(2, 1)
-        self._loop = asyncio.get_running_loop()
-        self._lines: asyncio.Queue[str] = asyncio.Queue()
-        threading.Thread(target=self._pump, daemon=True).start()
-
-    def hang_up(self) -> None:
-        with contextlib.suppress(RuntimeError):  # The loop has closed.
-            self._loop.call_soon_threadsafe(self._lines.put_nowait, "")
-
-    async def readline(self) -> str:
-        return await self._lines.get()
-
-    async def write(self, text: Any) -> int:
-        try:
-            self.wrapped.write(text)
-            self.wrapped.flush()
-        except OSError:
-            self.hang_up()
-        return len(text)
-
-    async def flush(self) -> None:
-        """`write` has done it."""
-
-    def _pump(self) -> None:
-        with contextlib.suppress(OSError, RuntimeError):
-            for line in self._input:
-                self._loop.call_soon_threadsafe(self._lines.put_nowait, line)
-        self.hang_up()

@@ -4,7 +4,7 @@ import argparse
 import json
 import sys
 
-from needle.agents.hook import respond
+from needle.agents.hook import MAX_EVENT_BYTES, respond
 
 
 def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
@@ -18,11 +18,12 @@ def arrange(words: list[str]) -> list[str]:
 def run(name: str, arguments: argparse.Namespace) -> int:
     reply = {}
     try:
-        event = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
+        event = json.loads(sys.stdin.buffer.read(MAX_EVENT_BYTES).decode("utf-8-sig", "replace"))
     except (ValueError, RecursionError):
         event = None
     if not isinstance(event, dict):
-        print("needle: hook expects the host's event, a JSON object, on standard input", file=sys.stderr)
+        expected = f"the host's event, a JSON object of at most {MAX_EVENT_BYTES >> 20} MiB"
+        print(f"needle: hook expects {expected}, on standard input", file=sys.stderr)
     else:
         try:
             reply = respond(event, cache_only=arguments.cache_only)

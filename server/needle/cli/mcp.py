@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+from needle.agents.connection import Connection
+from needle.agents.scope import Scope
 from needle.engine.engine import Engine
 from needle.workers.pool import Pool
 
@@ -15,10 +17,10 @@ def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
 def run(name: str, arguments: argparse.Namespace) -> int:
     pool = Pool()
     if not arguments.cache_only:
-        pool.start()  # It starts up while the SDK is imported.
+        # It gets ready while the SDK is imported. Most hosts start a server at the root of the repository.
+        pool.start(*[arguments.folder.resolve()] if (arguments.folder / ".git").exists() else [])
     with Engine(resident=True, pool=pool) as engine:
-        from needle.agents.connection import Connection
         from needle.agents.server import serve
 
-        serve(Connection(engine, arguments.folder, cache_only=arguments.cache_only))
+        serve(Connection(Scope(engine, arguments.folder), cache_only=arguments.cache_only))
     return 0

@@ -6,8 +6,8 @@ import os
 import sys
 from pathlib import Path
 
+from needle.agents.driver import Driver
 from needle.agents.hook import DRIVEN
-from needle.agents.session import Session
 from needle.domain.model import UsageError, printable
 from needle.engine.engine import Engine
 from needle.workers.model.appserver import AppServer
@@ -35,10 +35,10 @@ def run(name: str, arguments: argparse.Namespace) -> int:
         repository = engine.open(arguments.folder)
         try:
             with AppServer(arguments.codex, config, os.environ | {DRIVEN: "1"}) as codex:
-                session = Session(
+                driver = Driver(
                     codex, repository, max_needs=arguments.max_needs, say=_say, note=_note, approve=_approve
                 )
-                if session.run(task):
+                if driver.run(task):
                     return 0
             _note("needle: Codex stopped on a marker that was malformed twice, or past --max-needs")
         except Unavailable as error:

@@ -13,7 +13,7 @@ from needle.changes.trust import grant_of
 from needle.domain.model import Model, UsageError
 from needle.runners.commands import Command
 from needle.runners.sandbox import sandbox_fault
-from needle.settings.folders import cache_folder, data_folder
+from needle.settings.folders import cache_folder, config_file, data_folder
 from needle.settings.user import read_user
 from needle.source.git import find_root, git
 from needle.source.listing import Listing
@@ -67,14 +67,14 @@ def _stores(root: Path) -> Findings:
 def _models(root: Path) -> Findings:
     models = read_user().models
     if not models:
-        yield "ok", "none is configured, so nothing leaves this machine"
+        yield "ok", f"none is configured in {config_file()}, so nothing leaves this machine"
     for model in models:
         if model.api_key_env and not os.environ.get(model.api_key_env):
             yield "fault", f"{model.identity}: set {model.api_key_env} to its key"
         elif model.provider == "codex" and not shutil.which(model.command):
             yield "fault", f"{model.identity}: install `{model.command}`, or give its path as `command`"
         else:
-            yield "ok", f"{model.identity} (not contacted)"
+            yield "ok", f"{model.identity} (not contacted), from {config_file()}"
 
 
 def _sandbox(root: Path) -> Findings:

@@ -31,7 +31,7 @@ class Step(Model):
 
 @dataclass
 class Entry:
-    """A need in the ledger; `missing` is filled in when it has been answered."""
+    """A need that was asked; `missing` is filled in when it has been answered."""
 
     id: str
     step: Step
@@ -40,7 +40,7 @@ class Entry:
     missing: tuple[Obligation, ...] = ()
 
 
-class Ledger:
+class Conversation:
     """Needs are entered as they arrive, so concurrent ones keep the order in which they were asked."""
 
     def __init__(self) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from needle.agents import marker
-from needle.agents.ledger import Entry, Ledger, Relation
+from needle.agents.conversation import Conversation, Entry, Relation
 from needle.agents.request import GO_ON, Request
 from needle.domain.job import Cancelled, Job
 from needle.engine.repository import Repository
@@ -20,7 +20,7 @@ _ANSWERED = "needle/answered"
 _APPROVALS = ("item/commandExecution/requestApproval", "item/fileChange/requestApproval")
 
 
-class Session:
+class Driver:
     """All state changes on the thread that calls `run`; a need's own thread only posts its answer.
 
     `say` gets the model's messages, `note` what happens around them, and `approve` what Codex asks leave for.
@@ -39,7 +39,7 @@ class Session:
         self._codex, self._repository = codex, repository
         self._say, self._note, self._approve = say, note, approve
         self._markers_left = max_needs
-        self._ledger = Ledger()
+        self._conversation = Conversation()
         self._job = Job()
         self._thread = codex.start_thread(cwd=str(repository.root))
         self._turn: str | None = None
@@ -114,8 +114,7 @@ class Session:
             again, self._explained = self._explained, True
             self._next_turn += [] if again else [error.explanation]
             return not again
-        assert request
-        entry, self._explained = self._ledger.enter(self._repository.root, request), False
+        entry, self._explained = self._conversation.enter(self._repository.root, request), False
         self._open[entry.step.ordinal] = request
         threading.Thread(target=self._resolve, args=(request, entry)).start()
         return True

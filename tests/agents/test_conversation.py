@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from needle.agents.ledger import Ledger
+from needle.agents.conversation import Conversation
 from needle.agents.request import Request
 
 LOCATE, TRACE, TESTS = "locate.implementation", "trace.state-flow", "tests.relevant"
@@ -26,8 +26,8 @@ def need(route, name="total", **more):
     ],
 )
 def test_relations(first, missing, second, relation):
-    ledger = Ledger()
-    ledger.enter(Path("a"), first).missing = missing
-    assert ledger.enter(Path("b"), first).step.relation == "independent"
-    step = ledger.enter(Path("a"), second).step
+    conversation = Conversation()
+    conversation.enter(Path("a"), first).missing = missing
+    assert conversation.enter(Path("b"), first).step.relation == "independent"
+    step = conversation.enter(Path("a"), second).step
     assert (step.ordinal, step.relation) == (3, relation)
