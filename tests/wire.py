@@ -29,7 +29,7 @@ class Wire:
         self.process.__exit__(None, None, None)
 
     def send(self, method, params, **more):
-        body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **more}).encode()
+        body = json.dumps({"jsonrpc": "2.0", **more, "method": method, "params": params}).encode()
         self.process.stdin.write(b"Content-Length: %d\r\n\r\n" % len(body) + body)
         self.process.stdin.flush()
 

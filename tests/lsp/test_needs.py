@@ -9,7 +9,7 @@ from pygls.exceptions import JsonRpcException
 from tests.editor import editor
 from tests.processes import assert_gone, eventually, workers_of
 from tests.project import SHOP
-from tests.wire import Wire
+from tests.wire import Refused, Wire
 
 
 def first_place(answer):
@@ -117,6 +117,14 @@ async def test_proofs_can_be_read_and_dropped(project):
         assert (await client.call("needle/showProof", proofId=proof_id))["places"][0]["lines"] == [4, 5]
         assert await client.call("needle/invalidateProof", proofId=proof_id) == {"invalidated": 1}
         assert (await client.call("needle/cacheStats"))["proofs"] == 0
+
+
+def test_a_message_past_the_limit_is_refused_and_the_next_is_served(project):
+    with Wire(project(SHOP).root) as wire:
+        with pytest.raises(Refused, match="limit of 64 MiB"):
+            wire.need("x" * (65 << 20))
+        wire.send("textDocument/didOpen", {"textDocument": {"text": "x" * (65 << 20)}})
+        assert wire.need("total")["status"] == "generated"
 
 
 @pytest.mark.parametrize("end", ["close", "kill", "terminate"])
