@@ -49,6 +49,8 @@ class Resolver:
     def resolve(self, need: Need, job: Job) -> Answer:
         known, epoch = self._memory.last(need), self._book.store.epoch()
         gathered, config = Gathered(), None
+        if not self._tree.mark and not need.cache_only and not self._book.store.has((need.subject, need.lookups[0])):
+            self._pool.start()  # It gets ready while the tree is read for the first time.
         with self._alone(need, job):
             self._tree.refresh(known.quoted if known else ())
             try:
@@ -110,6 +112,7 @@ class Resolver:
                 self._gather(need, gathered, job)
 
     def _prove(self, need: Need, missing: Sequence[Obligation], job: Job) -> list[Proof]:
+        job.report(f"Looking for {need.subject.name}")
         with self._tally.worker_running():
             results: list[tuple[Finding, Dependencies]] = self._pool.run(
                 self._tree, "needle.workers.tasks:prove", need.subject, missing, job=job

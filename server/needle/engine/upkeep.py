@@ -12,6 +12,8 @@ from needle.source.tree import Tree
 from needle.workers.pool import Pool
 
 _SETTLE_SECONDS = 0.15
+# The next question meets the same trouble, and reports it.
+_SETBACKS = (UsageError, WorkerFailed, Cancelled, ValueError)
 
 
 class Upkeep:
@@ -48,11 +50,12 @@ class Upkeep:
             time.sleep(_SETTLE_SECONDS)
 
     def _work(self) -> None:
+        with contextlib.suppress(*_SETBACKS):
+            self._tree.refresh()
         reviewed = None
-        while self._stirred.wait() and not self._job.cancelled.wait(_SETTLE_SECONDS if reviewed else 0):
+        while self._stirred.wait() and not self._job.cancelled.wait(_SETTLE_SECONDS):
             self._stirred.clear()
-            with contextlib.suppress(UsageError, WorkerFailed, Cancelled, ValueError):
-                reviewed = reviewed or "started"
+            with contextlib.suppress(*_SETBACKS):
                 self._tree.refresh()
                 mark, before = self._tree.mark, self._book.counts()
                 if reviewed != mark and self._book.review(self._job, self._is_unwanted):

@@ -72,6 +72,9 @@ class ProofStore:
     def get(self, key: Key) -> Iterator[Proof]:
         return self._read(self._name(key))
 
+    def has(self, key: Key) -> bool:
+        return self._use(lambda cache: self._name(key) in cache, False)
+
     def put(self, proof: Proof) -> None:
         name = self._name((proof.subject, proof.obligation))
 

@@ -35,15 +35,19 @@ class WordIndex:
         self._report = report
         self._store = SegmentStore(root)
         self._segments: dict[str, tuple[Segment, list[str]]] = {}
+        # One word is often sought among several kinds of file in a row.
+        self._last: tuple[Words, set[str]] | None = None
 
     def candidates(self, words: Words, accept: Callable[[str], bool]) -> set[str]:
         """The accepted files that may hold the words, or cannot be read."""
         if len(unindexed := set(filter(accept, self.waiting))) > MANY_FILES:
             self._index_all(deque(unindexed))
             unindexed &= self.waiting
-        wanted = groups(words)
-        named = (paths[row] for segment, paths in self._segments.values() for row in segment.rows(wanted))
-        return unindexed.union(filter(accept, self._stamps.keys() & {*named, *self._unreadable}))
+        if self._last is None or self._last[0] != words:
+            wanted = groups(words)
+            named = {paths[row] for segment, paths in self._segments.values() for row in segment.rows(wanted)}
+            self._last = words, named
+        return unindexed.union(filter(accept, self._stamps.keys() & (self._last[1] | self._unreadable)))
 
     def forget(self, path: str) -> None:
         self.waiting.discard(path)
@@ -112,7 +116,7 @@ class WordIndex:
             self._hold(self._store.put(data), Segment(data), paths)
 
     def _hold(self, name: str, segment: Segment, paths: list[str]) -> None:
-        self._segments[name] = segment, paths
+        self._segments[name], self._last = (segment, paths), None
         self.waiting.difference_update(paths)
 
     def _prune(self) -> None:

@@ -5,7 +5,6 @@ and the row of a file that has it. A term is a hash of a whole word, or the firs
 Both can name too many files and never too few.
 """
 
-import functools
 from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Any
@@ -36,7 +35,6 @@ def part_term(four: Any) -> Any:
     return 1 << _HASH_BITS | four >> 9 & 31 << 15 | four >> 6 & 31 << 10 | four >> 3 & 31 << 5 | four & 31
 
 
-@functools.lru_cache(maxsize=256)
 def groups(words: Words) -> list[Group]:
     """A file that `words` selects is selected by one of these."""
     spellings = [spelling.encode() for spelling in words.spellings]

@@ -65,7 +65,8 @@ class Tree(Files):
                 self._pending.add(PROJECT_FILE)
                 self._wanted = read_project(self.root).path_filter()
                 self._pending |= self.tracker.paths | self.stamps.keys() | self.buffers.keys()
-            self._restamp(self._pending.union(quoted), self._wanted)
+            if paths := self._pending.union(quoted):
+                self._restamp(paths, self._wanted)
             self._pending = set()
 
     def set_buffer(self, path: str, text: str | None) -> None:

@@ -26,8 +26,7 @@ def matcher(words: Words) -> Callable[[bytes], bool]:
     """The test that decides whether `words` selects a file."""
     spellings = [spelling.encode() for spelling in words.spellings if spelling]
     if not words.loose:
-        patterns = [(spelling, _whole_word(spelling)) for spelling in spellings]
-        return lambda data: any((at := data.find(text)) >= 0 and word.search(data, at) for text, word in patterns)
+        return lambda data: any(_is_whole_in(spelling, data) for spelling in spellings)
     wanted = [stems for spelling in spellings if (stems := parts(spelling))]
 
     def matches(data: bytes) -> bool:
@@ -37,11 +36,17 @@ def matcher(words: Words) -> Callable[[bytes], bool]:
     return matches
 
 
-def _whole_word(spelling: bytes) -> re.Pattern[bytes]:
-    # The literal comes first so that the regex engine can skip ahead to it.
-    text = re.escape(spelling)
-    before = rb"(?<!\w" + text + b")" if spelling[0] in _WORD_BYTES else b""
-    return re.compile(text + before + (rb"(?!\w)" if spelling[-1] in _WORD_BYTES else b""))
+def _is_whole_in(spelling: bytes, data: bytes) -> bool:
+    """Compiling a regex for it would take longer than most searches."""
+    at = -1
+    while (at := data.find(spelling, at + 1)) >= 0:
+        if not (_is_inside_word(at, data) or _is_inside_word(at + len(spelling), data)):
+            return True
+    return False
+
+
+def _is_inside_word(at: int, data: bytes) -> bool:
+    return 0 < at < len(data) and data[at - 1] in _WORD_BYTES and data[at] in _WORD_BYTES
 
 
 def _begins_part(stem: bytes, data: bytes, lowered: bytes) -> bool:

@@ -33,7 +33,8 @@ class Pool:
     def start(self, *likely_roots: Path) -> None:
         """Start the first worker ahead of its first task. Until that comes, it reads the trees at these roots."""
         with self._freed:
-            self._workers = self._workers or [Worker(*likely_roots)]
+            if not (self._workers or self._closed):
+                self._workers = [Worker(*likely_roots)]
 
     def run(self, tree: Tree, function: str, *arguments: object, job: Job, seconds: float = DEADLINE_SECONDS) -> Any:
         """Call `module:function` with a `Task` over the tree as last refreshed, then the arguments.

@@ -17,7 +17,6 @@ _SLICE_SECONDS = 0.004
 def prove(task: Task, subject: Subject, obligations: Collection[Obligation]) -> list[tuple[Finding, Dependencies]]:
     results = []
     for obligation in obligations:
-        task.job.report(f"Looking for the {obligation.replace('_', ' ')} of {subject.name}")
         view = task.view()
         finding = validate(view, subject, obligation, propose.propose(view, subject, obligation))
         results.append((finding, view.dependencies()))
