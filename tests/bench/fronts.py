@@ -1,6 +1,7 @@
 """The three interfaces behind the same few methods, each through its real process."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -77,8 +78,8 @@ class Mcp:
 class Cli:
     process = None
 
-    def __init__(self, root):
-        self._root = root
+    def __init__(self, root, **environment):
+        self._root, self._environment = root, os.environ | environment
 
     def ask(self, verb, name):
         return self.run(verb, name)
@@ -94,7 +95,9 @@ class Cli:
         return self.run("change", "apply", change, "--override")
 
     def run(self, *words):
-        done = subprocess.run([SCRIPT, *words], cwd=self._root, stdin=subprocess.DEVNULL, capture_output=True)
+        done = subprocess.run(
+            [SCRIPT, *words], cwd=self._root, env=self._environment, stdin=subprocess.DEVNULL, capture_output=True
+        )
         assert done.returncode < 2, done.stderr
         return done.stdout
 

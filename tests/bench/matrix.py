@@ -1,7 +1,7 @@
 """Every feature through every interface: python -m tests.bench.matrix FOLDER
 
-Cold is a new process on an empty store, start included. The project's tests are replaced by `true`, so
-that verify and apply show Needle's own time.
+Cold is a new process with no stored proofs, start included; the word index is on disk. The project's tests are
+replaced by `true`, so that verify and apply show Needle's own time.
 """
 
 import contextlib

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tests.bench.fronts import ROUTES, Cli, Mcp
 from tests.bench.sample import cpu_seconds, definitions, edit, in_words, megabytes, scratch_clone, settle
-from tests.bench.timing import in_turns, report, timed
+from tests.bench.timing import in_turns, report, timed, up_to
 from tests.project import NEEDLE
 from tests.wire import Wire
 
@@ -31,6 +31,13 @@ def cold_start(root, names, reply):
 
     times = in_turns(7, needle=first_answer, bare=lambda number: first_answer(number, [*BARE, reply]))
     report("lsp: start to first answer, empty store", times["needle"], times["bare"], "bare pygls")
+
+    def first_command(number):
+        with tempfile.TemporaryDirectory() as data:
+            Cli(root, NEEDLE_DATA_DIR=data).ask("locate", names[number])
+
+    times = in_turns(7, needle=first_command, rg=lambda number: run(root, "rg", "-w", names[number]))
+    report("cli: first answer, empty store", times["needle"], times["rg"], "rg -w")
 
 
 def hits(root, wire, definition, reply):
@@ -68,8 +75,9 @@ def new_subjects(root, wire, names):
         report(f"lsp: {title}", times["needle"], times["rg"], "rg -w")
 
 
-def beside_ty(root, wire, names):
-    if shutil.which("ty") and any(root.glob("*.toml")):
+def beside_ty(root, wire, drawn):
+    names = [definition.name for definition in drawn if definition.path.endswith(".py")]
+    if shutil.which("ty") and len(names) * 2 > len(drawn):
         with Wire(root, ["ty", "server"]) as ty:
             ty.call("workspace/symbol", query="warm")
             times = in_turns(
@@ -83,7 +91,7 @@ def beside_ty(root, wire, names):
 def after_edits(root, wire, drawn):
     for title, inside in (("inside the quoted code", True), ("elsewhere in the quoted file", False)):
         needle, rg = [], []
-        for definition in drawn:
+        for definition in map(drawn.__getitem__, up_to(len(drawn))):
             wire.need(definition.name)
             edit(root, definition, inside=inside)
             needle.append(timed(lambda name=definition.name: wire.need(name)))
@@ -97,8 +105,10 @@ def command_line(root, name):
         20,
         needle=lambda _: Cli(root).ask("locate", name),
         floor=lambda _: run(root, sys.executable, "-c", FLOOR_SCRIPT),
+        git=lambda _: run(root, "git", "status"),
     )
     report("cli: hit", times["needle"], times["floor"], "the imports")
+    report("cli: hit", times["needle"], times["git"], "git status")
 
 
 def over_mcp(root, name):
@@ -151,7 +161,7 @@ def main(folder):
             print(f"lsp: idle after {settle(wire):.0f} s of indexing")
             hits(root, wire, drawn[0], reply)
             new_subjects(root, wire, names[30:-40])
-            beside_ty(root, wire, names[-40:])
+            beside_ty(root, wire, drawn[-40:])
             after_edits(root, wire, drawn[1:30])
             settle(wire)
             memory, before = megabytes(wire), cpu_seconds(wire)
