@@ -6,8 +6,8 @@ from needle.domain.need import Subject, SubjectKind
 from needle.proof.view import View
 from needle.source.files import Unreadable
 from needle.syntax.facts import Definition, Kind, Mention, Use
-from needle.workers.syntax.links import resolve
-from needle.workers.syntax.scopes import follow_import
+from needle.workers.syntax.references.links import resolve
+from needle.workers.syntax.references.scopes import follow_import
 
 _MAX_KEY = 80
 

@@ -4,11 +4,11 @@ from needle.domain.need import Obligation, Subject, SubjectKind
 from needle.proof.proposal import Proposal
 from needle.proof.view import View
 from needle.workers.syntax.ahead import outline_some
-from needle.workers.syntax.behavior import behavior_leads
 from needle.workers.syntax.cursor import subject_at
-from needle.workers.syntax.focus import focused_tests
-from needle.workers.syntax.locate import locate
-from needle.workers.syntax.trace import trace
+from needle.workers.syntax.flow.trace import trace
+from needle.workers.syntax.focus.selection import focused_tests
+from needle.workers.syntax.location.locate import locate
+from needle.workers.syntax.wording.ranking import behavior_leads
 
 __all__ = ["outline_some", "propose", "subject_at"]
 

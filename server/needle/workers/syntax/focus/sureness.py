@@ -9,10 +9,11 @@ from needle.proof.view import View
 from needle.syntax.facts import Import, Mention, Use
 from needle.syntax.languages import language_of
 from needle.syntax.names import fold, parts
-from needle.workers.syntax import modules, queries
-from needle.workers.syntax.aim import WHOLE, Aim, likeness
-from needle.workers.syntax.exercise import word_presence
-from needle.workers.syntax.scopes import follow_import, inherited
+from needle.workers.syntax import queries
+from needle.workers.syntax.focus.aim import WHOLE, Aim, likeness
+from needle.workers.syntax.focus.exercise import word_presence
+from needle.workers.syntax.references import modules
+from needle.workers.syntax.references.scopes import follow_import, inherited
 
 SURE, LIKELY, POSSIBLE = 5.0, 3.5, 1.0
 

@@ -14,11 +14,11 @@ from needle.syntax.facts import Definition, Kind
 from needle.syntax.names import fold, parts, segments, sought
 from needle.syntax.origin import Origin, origin
 from needle.workers.syntax import queries
-from needle.workers.syntax.located import Located, as_leads, is_under
-from needle.workers.syntax.namesakes import family, preferring, unrelated
-from needle.workers.syntax.qualifiers import qualified
+from needle.workers.syntax.location.located import Located, as_leads, is_under
+from needle.workers.syntax.location.qualifiers import qualified
 from needle.workers.syntax.queries import ELSEWHERE, SOURCE
-from needle.workers.syntax.scopes import TYPES, Match, follow_import
+from needle.workers.syntax.references.namesakes import family, preferring, unrelated
+from needle.workers.syntax.references.scopes import TYPES, Match, follow_import
 
 _MAX_OVERLOADS = 3
 

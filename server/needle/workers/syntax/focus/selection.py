@@ -14,12 +14,14 @@ from needle.runners.manifest import Manifest, read_manifest
 from needle.syntax.facts import Kind
 from needle.syntax.origin import Origin, origin
 from needle.syntax.outline import Outline
-from needle.workers.syntax import exercise, modules, queries
-from needle.workers.syntax.aim import Aim
-from needle.workers.syntax.candidates import MAX_TESTS, Candidate, Search
-from needle.workers.syntax.located import Located, as_leads
-from needle.workers.syntax.settings import setting_words
-from needle.workers.syntax.sureness import LIKELY
+from needle.workers.syntax import queries
+from needle.workers.syntax.focus import exercise
+from needle.workers.syntax.focus.aim import Aim
+from needle.workers.syntax.focus.candidates import MAX_TESTS, Candidate, Search
+from needle.workers.syntax.focus.sureness import LIKELY
+from needle.workers.syntax.location.located import Located, as_leads
+from needle.workers.syntax.location.settings import setting_words
+from needle.workers.syntax.references import modules
 
 _MAX_FILE_WORDS = 8
 _FAR_BEHIND = 9

@@ -9,14 +9,15 @@ from needle.proof.proposal import Pick, Proposal
 from needle.proof.view import View
 from needle.syntax.facts import Definition, Kind, Mention, Use
 from needle.syntax.names import SELF, is_akin, parts
-from needle.workers.syntax import modules, queries
-from needle.workers.syntax.carriers import Carrier, Reach
-from needle.workers.syntax.flow import follow
-from needle.workers.syntax.links import resembles, resolve
-from needle.workers.syntax.located import Located
-from needle.workers.syntax.namesakes import family
+from needle.workers.syntax import queries
+from needle.workers.syntax.flow.carriers import Carrier, Reach
+from needle.workers.syntax.flow.values import follow
+from needle.workers.syntax.location.located import Located
+from needle.workers.syntax.location.settings import setting_words
 from needle.workers.syntax.queries import ELSEWHERE, SOURCE
-from needle.workers.syntax.settings import setting_words
+from needle.workers.syntax.references import modules
+from needle.workers.syntax.references.links import resembles, resolve
+from needle.workers.syntax.references.namesakes import family
 
 _MAX_CALLERS, _MAX_CALLEES, _MAX_STORED = 10, 10, 12
 _SETTERS = frozenset(("set", "with", "enable", "disable", "register", "configure"))

@@ -10,10 +10,11 @@ from needle.proof.proposal import Pick
 from needle.proof.view import View
 from needle.syntax.facts import Definition, Kind
 from needle.syntax.origin import Origin
-from needle.workers.syntax import exercise, queries
-from needle.workers.syntax.aim import Aim
-from needle.workers.syntax.exercise import EITHER, Glance, Route, Runnable
-from needle.workers.syntax.sureness import LIKELY, sureness
+from needle.workers.syntax import queries
+from needle.workers.syntax.focus import exercise
+from needle.workers.syntax.focus.aim import Aim
+from needle.workers.syntax.focus.exercise import EITHER, Glance, Route, Runnable
+from needle.workers.syntax.focus.sureness import LIKELY, sureness
 
 MAX_TESTS = 3
 

@@ -9,7 +9,7 @@ from needle.proof.view import query
 from needle.syntax.facts import Definition, Kind
 from needle.syntax.outline import Outline
 from needle.workers.syntax.queries import TextLine
-from needle.workers.syntax.terms import in_name, terms
+from needle.workers.syntax.wording.terms import in_name, terms
 
 # BM25's b for definitions, the size in bytes that it leaves alone, and what a word in a name counts for.
 _LENGTH_EFFECT, _USUAL_SIZE, _SMALLEST_SIZE = 0.45, 600, 150

@@ -10,9 +10,9 @@ from needle.proof.view import View
 from needle.syntax.facts import Definition, Into, Kind, Mention, Sink, Use
 from needle.syntax.names import SELF, is_akin
 from needle.workers.syntax import queries
-from needle.workers.syntax.carriers import Carrier, Hop, Reach, variable
-from needle.workers.syntax.links import callables, owner_at, resolve
-from needle.workers.syntax.namesakes import family
+from needle.workers.syntax.flow.carriers import Carrier, Hop, Reach, variable
+from needle.workers.syntax.references.links import callables, owner_at, resolve
+from needle.workers.syntax.references.namesakes import family
 
 _SMALL_GUARD = 14
 _MAX_EFFECTS = 6

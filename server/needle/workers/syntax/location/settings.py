@@ -12,9 +12,9 @@ from needle.syntax.names import fold, parts, segments, spellings
 from needle.syntax.origin import STUBS, Origin
 from needle.syntax.outline import Outline
 from needle.workers.syntax import queries
-from needle.workers.syntax.links import CONSTRUCTORS
-from needle.workers.syntax.located import Located, as_leads, is_under
+from needle.workers.syntax.location.located import Located, as_leads, is_under
 from needle.workers.syntax.queries import SOURCE
+from needle.workers.syntax.references.links import CONSTRUCTORS
 
 _STRONG, _FAIR, _WEAK = 70, 44, 26
 _MAX_FILES = 60

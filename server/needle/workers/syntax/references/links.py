@@ -9,10 +9,11 @@ from needle.proof.view import View
 from needle.syntax.facts import Definition, Kind, Mention
 from needle.syntax.languages import language_of
 from needle.syntax.names import SELF, fold, parts
-from needle.workers.syntax import modules, queries
-from needle.workers.syntax.namesakes import family, preferring
+from needle.workers.syntax import queries
 from needle.workers.syntax.queries import SOURCE
-from needle.workers.syntax.scopes import follow_import, inherited
+from needle.workers.syntax.references import modules
+from needle.workers.syntax.references.namesakes import family, preferring
+from needle.workers.syntax.references.scopes import follow_import, inherited
 
 _MAX_FILES = 16
 _MAX_GUESSES = 3

@@ -9,9 +9,10 @@ from needle.proof.proposal import Pick
 from needle.proof.view import View
 from needle.syntax.facts import Definition, Import, Kind, Use
 from needle.syntax.origin import Origin
-from needle.workers.syntax import modules, queries
-from needle.workers.syntax.namesakes import preferring
+from needle.workers.syntax import queries
 from needle.workers.syntax.queries import SOURCE
+from needle.workers.syntax.references import modules
+from needle.workers.syntax.references.namesakes import preferring
 
 _MAX_STEPS = 5
 TYPES = (Kind.CLASS, Kind.EXTENSION, Kind.MODULE)

@@ -17,12 +17,12 @@ from needle.proof.view import View, presence
 from needle.syntax.facts import Definition, Kind
 from needle.syntax.origin import Origin, origin
 from needle.workers.syntax import queries
-from needle.workers.syntax.candidates import MAX_TESTS, Candidate
-from needle.workers.syntax.exercise import runnable_tests
-from needle.workers.syntax.focus import runnable_pick
-from needle.workers.syntax.located import as_leads, is_under
-from needle.workers.syntax.terms import Term, in_name, terms
-from needle.workers.syntax.wording import Counts, FileWords, closest_line, definition_wording, wording
+from needle.workers.syntax.focus.candidates import MAX_TESTS, Candidate
+from needle.workers.syntax.focus.exercise import runnable_tests
+from needle.workers.syntax.focus.selection import runnable_pick
+from needle.workers.syntax.location.located import as_leads, is_under
+from needle.workers.syntax.wording.counts import Counts, FileWords, closest_line, definition_wording, wording
+from needle.workers.syntax.wording.terms import Term, in_name, terms
 
 MAX_LEADS = 12
 

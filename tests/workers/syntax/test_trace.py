@@ -5,7 +5,7 @@ import re
 import pytest
 
 from needle.domain.need import Obligation
-from needle.workers.syntax.flow import MAX_HOPS
+from needle.workers.syntax.flow.values import MAX_HOPS
 from tests.project import parse_fixture
 from tests.views import find, focus_lines
 

@@ -10,10 +10,11 @@ from needle.proof.view import View, presence
 from needle.syntax.facts import Definition, Kind
 from needle.syntax.names import fold, parts
 from needle.syntax.origin import Origin
-from needle.workers.syntax import modules, queries
-from needle.workers.syntax.namesakes import family, preferring
+from needle.workers.syntax import queries
 from needle.workers.syntax.queries import SOURCE
-from needle.workers.syntax.scopes import Match, follow_import, inherited
+from needle.workers.syntax.references import modules
+from needle.workers.syntax.references.namesakes import family, preferring
+from needle.workers.syntax.references.scopes import Match, follow_import, inherited
 
 _ENTRIES = ("__init__.py", "index.js", "index.ts", "lib.rs", "mod.rs")
 

@@ -8,10 +8,10 @@ from needle.proof.view import View
 from needle.syntax.facts import Into, Kind, Mention, Use
 from needle.syntax.names import fold, spellings
 from needle.workers.syntax import queries
-from needle.workers.syntax.carriers import Carrier, Hop, Reach, variable
-from needle.workers.syntax.links import resolve
-from needle.workers.syntax.namesakes import family
-from needle.workers.syntax.steps import CERTAIN, Step, accessor, effects, is_constant, setter_call
+from needle.workers.syntax.flow.carriers import Carrier, Hop, Reach, variable
+from needle.workers.syntax.flow.steps import CERTAIN, Step, accessor, effects, is_constant, setter_call
+from needle.workers.syntax.references.links import resolve
+from needle.workers.syntax.references.namesakes import family
 
 _DESTINATIONS = ("dest", "name", "attribute", "key", "alias")
 _OTHER_OPTIONS = re.compile(r"conflicts|overrides|require[sd]|implies")

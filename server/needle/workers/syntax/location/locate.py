@@ -13,12 +13,13 @@ from needle.syntax.facts import Definition, Kind
 from needle.syntax.languages import language_of
 from needle.syntax.origin import Origin, origin
 from needle.syntax.outline import Outline
-from needle.workers.syntax import modules, queries
-from needle.workers.syntax.absence import not_found
-from needle.workers.syntax.located import MAX_LEADS, Located, is_under
-from needle.workers.syntax.namesakes import preferring
-from needle.workers.syntax.settings import locate_setting
-from needle.workers.syntax.symbols import locate_symbol
+from needle.workers.syntax import queries
+from needle.workers.syntax.location.absence import not_found
+from needle.workers.syntax.location.located import MAX_LEADS, Located, is_under
+from needle.workers.syntax.location.settings import locate_setting
+from needle.workers.syntax.location.symbols import locate_symbol
+from needle.workers.syntax.references import modules
+from needle.workers.syntax.references.namesakes import preferring
 
 _MAX_KEY_WORDS = 3
 _MAX_LISTED = 8

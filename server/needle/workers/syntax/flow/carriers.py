@@ -12,9 +12,9 @@ from needle.syntax.names import SELF, fold, parts
 from needle.syntax.origin import STUBS, Origin, origin
 from needle.syntax.outline import Outline
 from needle.workers.syntax import queries
-from needle.workers.syntax.links import owner_at, resembles
-from needle.workers.syntax.namesakes import family
 from needle.workers.syntax.queries import SOURCE
+from needle.workers.syntax.references.links import owner_at, resembles
+from needle.workers.syntax.references.namesakes import family
 
 _MAX_FILES, _MAX_SUBJECT_FILES = 8, 20
 _DECLARING = re.compile(r":=|\b(let|const|var) ")

@@ -8,9 +8,9 @@ from needle.proof.view import View
 from needle.syntax.facts import Definition, Kind
 from needle.syntax.languages import language_of
 from needle.syntax.names import fold, parts
-from needle.workers.syntax import modules
-from needle.workers.syntax.exercise import word_presence
-from needle.workers.syntax.terms import stem
+from needle.workers.syntax.focus.exercise import word_presence
+from needle.workers.syntax.references import modules
+from needle.workers.syntax.wording.terms import stem
 
 # The least likeness of a title that has the whole name.
 WHOLE = 0.7

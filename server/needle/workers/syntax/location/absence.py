@@ -12,8 +12,8 @@ from needle.syntax.names import parts, segments, sought
 from needle.syntax.origin import Origin
 from needle.syntax.outline import Outline
 from needle.workers.syntax import queries
-from needle.workers.syntax.exercise import word_presence
-from needle.workers.syntax.located import Located, is_under
+from needle.workers.syntax.focus.exercise import word_presence
+from needle.workers.syntax.location.located import Located, is_under
 from needle.workers.syntax.queries import SOURCE
 
 _MAX_FILES = 40

@@ -9,7 +9,7 @@ from itertools import pairwise, takewhile
 import Stemmer
 
 from needle.syntax.names import parts
-from needle.workers.syntax.thesaurus import GROUPS, STOP_WORDS
+from needle.workers.syntax.wording.thesaurus import GROUPS, STOP_WORDS
 
 MAX_CONCEPTS = 12
 

@@ -1,0 +1,1 @@
+"""How a subject flows. Start at `trace.py`."""

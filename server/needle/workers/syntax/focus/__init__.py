@@ -1,0 +1,1 @@
+"""Which tests are about a subject. Start at `selection.py`."""

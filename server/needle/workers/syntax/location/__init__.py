@@ -1,0 +1,1 @@
+"""Where a subject is defined. Start at `locate.py`."""

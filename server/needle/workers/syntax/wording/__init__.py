@@ -1,0 +1,1 @@
+"""Leads for a question in plain words. Start at `ranking.py`."""
