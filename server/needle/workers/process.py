@@ -11,22 +11,18 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from itertools import islice, takewhile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from needle.domain.job import Job
 from needle.domain.model import UsageError
 from needle.proof.view import View
-from needle.source.files import Unreadable
-from needle.source.index import MANY_FILES
 from needle.source.mirror import Mirror
-from needle.source.tree import Tree
-from needle.syntax.origin import Origin, origin
 from needle.syntax.outline import Guard, Outlines
+from needle.workers.ahead import Backlog, read_ahead
 
 PARSE_SECONDS = 5.0
 
@@ -39,6 +35,7 @@ class Task:
     outlines: Outlines
     guard: Guard
     job: Job
+    backlog: Backlog = field(default_factory=Backlog)
 
     def view(self) -> View:
         return View(self.mirror, self.outlines)
@@ -78,17 +75,6 @@ def _listen(source: BinaryIO, requests: "queue.SimpleQueue[Any]") -> None:
         os._exit(0)
 
 
-def _read_ahead(mirror: Mirror, is_idle: Callable[[], bool]) -> None:
-    """Stamps are the same in every process, so the server's first update keeps what is read here."""
-    with suppress(UsageError):
-        (tree := Tree(mirror.root, resident=False)).refresh()
-        mirror.apply(tree.update_from(""))
-    code = (path for path in mirror.index.waiting if origin(path) in (Origin.SOURCE, Origin.TEST))
-    for path in takewhile(lambda _: is_idle(), islice(code, MANY_FILES)):
-        with suppress(Unreadable):
-            mirror.read(path)
-
-
 def serve() -> None:
     # Children and stray prints must not touch the pipes.
     source, channel = os.fdopen(os.dup(0), "rb"), _Channel(os.fdopen(os.dup(1), "wb"))
@@ -107,12 +93,14 @@ def serve() -> None:
         lambda root: Task(Mirror(root, job.report), Outlines(channel.parsing), channel.parsing, job)
     )
     for root in map(Path, sys.argv[1:]):
-        _read_ahead(task_for(root).mirror, requests.empty)
+        read_ahead(task_for(root).mirror, requests.empty)
     while True:
         function, arguments, update = requests.get()
-        task_for(update.root).mirror.apply(update)
+        task = task_for(update.root)
+        task.mirror.apply(update)
+        task.backlog.changed.update(update.stamps)
         try:
-            channel.send("result", pkgutil.resolve_name(function)(task_for(update.root), *arguments))
+            channel.send("result", pkgutil.resolve_name(function)(task, *arguments))
         except UsageError as error:
             channel.send("refused", str(error))
         except Exception as error:

@@ -1,6 +1,5 @@
 """The tasks behind needs, as they run inside a worker process."""
 
-import time
 from collections.abc import Collection
 
 from needle.domain.need import Obligation, Subject
@@ -9,9 +8,6 @@ from needle.proof.replay import replay
 from needle.proof.validator import validate
 from needle.workers.process import Task
 from needle.workers.syntax import propose
-
-# A question that arrives during parsing ahead waits about this long.
-_SLICE_SECONDS = 0.004
 
 
 def prove(task: Task, subject: Subject, obligations: Collection[Obligation]) -> list[tuple[Finding, Dependencies]]:
@@ -33,5 +29,4 @@ def subject_at(task: Task, path: str, line: int, column: int) -> Subject | None:
 
 def warm(task: Task) -> bool:
     """Do a little indexing or parsing ahead; returns whether more is left."""
-    until = time.monotonic() + _SLICE_SECONDS
-    return task.mirror.index.index_some() or propose.outline_some(task.mirror, task.outlines, until)
+    return task.mirror.index.index_some() or task.backlog.parse_some(task.mirror, task.outlines)

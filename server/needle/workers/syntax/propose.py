@@ -3,14 +3,13 @@
 from needle.domain.need import Obligation, Subject, SubjectKind
 from needle.proof.proposal import Proposal
 from needle.proof.view import View
-from needle.workers.syntax.ahead import outline_some
 from needle.workers.syntax.cursor import subject_at
 from needle.workers.syntax.flow.trace import trace
 from needle.workers.syntax.focus.selection import focused_tests
 from needle.workers.syntax.location.locate import locate
 from needle.workers.syntax.wording.ranking import behavior_leads
 
-__all__ = ["outline_some", "propose", "subject_at"]
+__all__ = ["propose", "subject_at"]
 
 
 def propose(view: View, subject: Subject, obligation: Obligation) -> Proposal:
