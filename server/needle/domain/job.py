@@ -30,6 +30,11 @@ class Job:
         if self.cancelled.is_set():
             raise Cancelled
 
+    def wait_for(self, condition: threading.Condition, is_ready: Callable[[], bool]) -> None:
+        """`Condition.wait_for`, which a cancel also ends."""
+        while not condition.wait_for(is_ready, 0.1):
+            self.check()
+
     @contextmanager
     def stopping(self, stop: Callable[[], None]) -> Iterator[None]:
         """Call `stop` if the job is cancelled inside the block, which then raises `Cancelled`."""

@@ -22,9 +22,7 @@ class Crew:
     def seat(self, bound: int, job: Job, *, wait: bool) -> Iterator[bool]:
         """Whether the caller is one of at most `bound` that run a model."""
         with self._freed:
-            while wait and 0 < bound <= self._busy:
-                job.check()
-                self._freed.wait(0.1)
+            job.wait_for(self._freed, lambda: not (wait and 0 < bound <= self._busy))
             seated = self._busy < bound
             self._busy += seated
         try:

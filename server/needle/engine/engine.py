@@ -35,10 +35,8 @@ class Engine:
         """The repository that holds a folder."""
         with self._lock:
             if folder not in self._by_folder:
-                root = find_root(folder)
-                self._by_folder[folder] = next(
-                    (known for known in self._by_folder.values() if known.root == root), None
-                ) or Repository(
+                root, by_root = find_root(folder), {known.root: known for known in self._by_folder.values()}
+                self._by_folder[folder] = by_root.get(root) or Repository(
                     root, self._pool, self._crew, resident=self._resident, on_change=lambda it: self.on_change(it)
                 )
             return self._by_folder[folder]

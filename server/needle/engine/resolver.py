@@ -139,9 +139,7 @@ class Resolver:
             yield
             return
         with self._landed:
-            while need.subject in self._in_flight:
-                job.check()
-                self._landed.wait(0.1)
+            job.wait_for(self._landed, lambda: need.subject not in self._in_flight)
             self._in_flight.add(need.subject)
         try:
             yield

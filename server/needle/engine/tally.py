@@ -37,7 +37,8 @@ class Tally:
 
     @contextmanager
     def worker_running(self) -> Iterator[None]:
-        self.counts.update(("worker_runs", "workers_running"))
+        self.counts["worker_runs"] += 1
+        self.counts["workers_running"] += 1
         self._on_change()
         try:
             yield

@@ -1,5 +1,6 @@
 """The one way for a worker to see the repository, which records all that it saw."""
 
+import glob
 import os
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, TypeVar
@@ -102,7 +103,7 @@ class View:
 
     def has(self, path: str) -> bool:
         """Whether this exact path is listed."""
-        return bool(self.paths(path.replace("[", "[[]")))
+        return bool(self.paths(glob.escape(path)))
 
     def exists(self, path: str) -> bool:
         """Whether something that git ignores, such as an interpreter, is there. Checked again at every hit."""
