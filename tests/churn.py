@@ -41,6 +41,8 @@ def cold_answer(root, buffers, need):
     for path, text in buffers.items():
         tree.set_buffer(path, text)
     tree.refresh()
+    mirror.index.load = lambda: None
+    mirror.index.candidates = lambda words, accept: set(filter(accept, mirror.stamps))
     mirror.apply(tree.update_from(""))
     task = Task(mirror, WholeParses(), contextlib.nullcontext, Job())
     artifact = Artifact(id="", proved=(), asked=(), created=0)
