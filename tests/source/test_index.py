@@ -23,7 +23,8 @@ MODULES = "".join(f"//- m{number}.py\nword{number} = 1\n" for number in range(10
 @settings(max_examples=600)
 @given(st.lists(TEXT, max_size=8), st.lists(SPELLING, max_size=2), st.booleans())
 def test_a_segment_hides_no_match(texts, spellings, loose):
-    files = [text.encode().ljust(100_000 * (len(text) == 5)) for text in texts]
+    # Some are so long that they are cut near their end.
+    files = [text.encode().rjust(((1 << 17) + 3) * (len(text) % 7 == 6)) for text in texts]
     words = Words(spellings=tuple(spellings), loose=loose)
     rows = Segment(segment_of(enumerate(files))).rows(groups(words))
     assert {row for row, data in enumerate(files) if matcher(words)(data)} <= rows <= set(range(len(files)))

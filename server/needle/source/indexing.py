@@ -1,5 +1,6 @@
 """Make a segment with array arithmetic, at about 100 MB a second. Only this module needs NumPy."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -9,40 +10,44 @@ from numpy.typing import NDArray
 from needle.source.segment import ROW_BITS, part_term, word_term
 
 _MARGIN = b" " * 8
-# Files are taken in runs that stay in the processor's cache.
+# Text is taken in runs that stay in the processor's cache. A longer file is cut, though never inside a word.
 _RUN_BYTES = 1 << 17
+_PIECE = re.compile(rb"(?s).{1,%d}\w*" % _RUN_BYTES)
 
 _Array = NDArray[Any]
 
 
 def segment_of(files: Iterable[tuple[int, bytes]]) -> bytes:
     """For files given by stamp and text."""
-    stamps, found, run, size = list[int](), [], list[bytes](), 0
-    for stamp, text in files:
-        if size > _RUN_BYTES:
-            found.append(_entries(run, len(stamps)))
-            run, size = [], 0
+    stamps, found, pieces, rows, size = [], [], list[bytes](), list[int](), 0
+    for row, (stamp, text) in enumerate(files):
         stamps.append(stamp)
-        run.append(text)
-        size += len(text)
-    entries = np.concatenate([*found, _entries(run, len(stamps))])
-    entries.sort()
+        for piece in _PIECE.findall(text):
+            pieces.append(piece)
+            rows.append(row)
+            if (size := size + len(piece)) >= _RUN_BYTES:
+                found.append(_entries(pieces, rows))
+                pieces, rows, size = [], [], 0
+    entries = _distinct([*found, _entries(pieces, rows)])
     return np.array([len(stamps), *stamps], np.uint64).tobytes() + entries.tobytes()
 
 
-def _entries(texts: Sequence[bytes], next_row: int) -> _Array:
-    """Each entry once, for the texts in the rows before `next_row`."""
-    text = _MARGIN.join([b"", *texts, b""])
-    starts = np.cumsum([0, *(len(each) + len(_MARGIN) for each in texts)])
-    rows = np.arange(next_row - len(texts), next_row, dtype=np.uint32)
-    found = np.concatenate(
+def _entries(pieces: Sequence[bytes], rows: Sequence[int]) -> _Array:
+    text = _MARGIN.join([b"", *pieces, b""])
+    starts = np.cumsum([0, *(len(each) + len(_MARGIN) for each in pieces)])
+    return _distinct(
         [
-            terms.astype(np.uint32) << ROW_BITS | rows.repeat(np.diff(places.searchsorted(starts)))
+            terms.astype(np.uint32) << ROW_BITS | np.array(rows, np.uint32).repeat(np.diff(places.searchsorted(starts)))
             for places, terms in (_words(text), _parts(text))
         ]
     )
-    found.sort()
-    return found[np.flatnonzero(np.diff(found, append=~found[-1:]))]
+
+
+def _distinct(arrays: Sequence[_Array]) -> _Array:
+    """Sorted. `np.unique` takes many times as long."""
+    joined = np.concatenate(arrays)
+    joined.sort()
+    return joined[np.flatnonzero(np.diff(joined, append=~joined[-1:]))]
 
 
 def _words(text: bytes) -> tuple[_Array, _Array]:
