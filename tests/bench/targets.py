@@ -17,7 +17,14 @@ from tests.project import NEEDLE
 from tests.wire import Wire
 
 BARE = [sys.executable, str(Path(__file__).with_name("bare_lsp.py"))]
-FLOOR_SCRIPT = "import diskcache, pydantic\nclass One(pydantic.BaseModel):\n    field: int"
+# diskcache imports Django where it finds it, as it would here, and Needle prevents that.
+FLOOR_SCRIPT = """
+import sys
+sys.modules["django"] = None
+import diskcache, pydantic
+class One(pydantic.BaseModel):
+    field: int
+"""
 
 
 def run(root, *argv):

@@ -57,6 +57,10 @@ def _dispatch(words: list[str]) -> int:
     if not words or words[0] not in COMMANDS:
         return _explain(words)
     name, (module_name, summary) = words[0], COMMANDS[words[0]]
+    # In a shared environment, diskcache would import Django, and pydantic would run other packages' plugins.
+    sys.modules["django"] = None  # type: ignore[assignment]
+    if name != "run":  # Whose agent inherits the environment.
+        os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
     module = importlib.import_module(f"needle.cli.{module_name}")
     parser = Parser(prog=f"needle {name}", description=summary, allow_abbrev=False)
     module.add_arguments(parser, name)
