@@ -58,11 +58,15 @@ export class AnswerView implements vscode.Disposable {
 
   private async checkFreshness(): Promise<void> {
     const asked = this.asked;
-    const proofId = asked?.answer.resolution.proofId;
-    if (!proofId || asked.answer.status === "bypass") return;
+    if (!asked || asked.answer.status === "bypass") return;
     if (!asked.repository.status.staleProofs && !this.tree.view.message) return;
-    const proof = await this.server.request("needle/showProof", asked.repository, { proofId }).catch(() => undefined);
-    if (this.asked === asked) this.tree.view.message = proof?.reason ? `Out of date: ${proof.reason}.` : undefined;
+    const proofs = await Promise.all(
+      asked.answer.resolution.proofIds.map((proofId) =>
+        this.server.request("needle/showProof", asked.repository, { proofId }).catch(() => undefined),
+      ),
+    );
+    const reason = proofs.find((proof) => proof?.reason)?.reason;
+    if (this.asked === asked) this.tree.view.message = reason ? `Out of date: ${reason}.` : undefined;
   }
 
   dispose(): void {

@@ -38,7 +38,7 @@ export interface Excerpt extends Place {
 export interface Answer {
   status: "hit" | "generated" | "bypass";
   subject: Subject;
-  resolution: { kind: string; reason: string | null; proofId: string | null };
+  resolution: { kind: string; reason: string | null; proofIds: string[] };
   evidence: Excerpt[];
   leads: Excerpt[];
   context: string;

@@ -44,6 +44,13 @@ def test_from_a_need_to_an_applied_change(project, launch):
     window.command("File: Revert File")
     expect(window.status).not_to_contain_text("stale")
 
+    # The location still holds; the proof of its test does not.
+    window.go_to("tests/test_cart.py", 5, 99)
+    window.type("  # net")
+    expect(window.pane("Answer")).to_contain_text("Out of date: test_total changed")
+    window.command("File: Revert File")
+    expect(window.pane("Answer")).not_to_contain_text("Out of date")
+
     untouched = snapshot(shop.root)
     propose_renaming(shop, "RATE", "FACTOR")
     expect(window.status).to_contain_text("1 to review")
