@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from needle.workers.model.chat import Call, Message
@@ -40,10 +40,18 @@ PIECES = ['{"name": "read", "arguments": ', "<function=read>", "<parameter=path>
 NOISE = st.lists(st.sampled_from([*PIECES, *"{}[]\"'\\\n(),:", "read("]) | st.text(max_size=3)).map("".join)
 
 
+@settings(max_examples=600)
 @given(NOISE)
 def test_any_text_gives_calls_that_can_be_sent(text):
     for each in written_calls(text, TOOLS):
         assert each.name in TOOLS and isinstance(json.loads(str(each))["arguments"], dict | None)
+
+
+@pytest.mark.parametrize("start", ["<read>", "<function=read>", '{"name": "read", "arguments": '])
+@pytest.mark.parametrize("stutter", ["\n", "<read>", "<path>", "<parameter=path>", '\\"'])
+def test_a_model_that_is_stuck_gives_no_arguments(start, stutter):
+    """At this length, a pattern that scanned the rest again at each repeat would never finish."""
+    assert not any(each.arguments for each in written_calls(start + stutter * 300_000 + "}</read>", TOOLS))
 
 
 @given(st.dictionaries(st.text(), NOISE))

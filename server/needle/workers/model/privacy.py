@@ -19,7 +19,7 @@ _WITHHELD = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
-_VALUE = re.compile(r"""[^\s'"=:,]{8,}+(?!['"]? *[=:] *[^\s=])""")
+_VALUE = re.compile(r"""(?<![^\s'"=:,])[^\s'"=:,]{8,}+(?!['"]? *[=:] *[^\s=])""")
 
 
 def is_withheld(path: str, asked: str) -> bool:

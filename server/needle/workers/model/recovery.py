@@ -1,17 +1,22 @@
-"""Tool calls as small models really write them: in text, in XML, or in JSON that is nearly right."""
+"""Tool calls as small models really write them: in text, in XML, or in JSON that is nearly right.
+
+Models get stuck repeating themselves, so each pattern takes what is left unclosed to the end, and scans it once.
+"""
 
 import ast
 import contextlib
 import json
 import re
 from collections.abc import Collection, Iterator
+from itertools import islice
 
 from needle.workers.model.chat import Call, Json, new_id
 
 _DECODER = json.JSONDecoder(strict=False)
 _NAMED = r"""(?:=|\s+name=)["']?([\w.-]+)["']?>"""
 _OBJECT = r"""\{\s*["'](?:name|tool|arguments)["']\s*:"""
-_MAX_OBJECTS = 200
+_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,\s*+(?=[}\]])', re.S)
+_MAX_OBJECTS = 50
 
 
 def spoken(text: str) -> str:
@@ -27,7 +32,7 @@ def json_object(text: str) -> Json | None:
         if text.startswith('"') and isinstance(inner := json.loads(text), str):
             return json_object(inner)
     whole = text[start : text.rfind("}") + 1]
-    without_commas = re.sub(r'("(?:[^"\\]|\\.)*+")|,\s*(?=[}\]])', lambda match: match[1] or "", whole)
+    without_commas = _STRING_OR_LAST_COMMA.sub(lambda match: match[1] or "", whole)
     for read in (lambda: _DECODER.raw_decode(without_commas)[0], lambda: ast.literal_eval(whole)):
         with contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             return dict(json.loads(json.dumps(read())))  # type: ignore[no-untyped-call]
@@ -53,7 +58,8 @@ def written_calls(text: str, names: Collection[str]) -> tuple[Call, ...]:
 def _tagged(text: str, names: Collection[str]) -> Iterator[tuple[str, Json | None]]:
     """`<function=read><parameter=path>a</parameter></function>`, or the same with `invoke` and `name`."""
     for _, name, body, end in re.findall(rf"<(function|invoke){_NAMED}(.*?)(</\1>|</tool_call>|\Z)", text, re.S):
-        pairs = re.findall(rf"<parameter{_NAMED}\n?(.*?)\n?</parameter>", body, re.S)
+        found = re.findall(rf"<parameter{_NAMED}\n?(.*?)\n?(</parameter>|\Z)", body, re.S)
+        pairs = [(key, value) for key, value, closed in found if closed]
         if len(pairs) != body.count("<parameter") and not end:
             yield name, None
         else:
@@ -62,15 +68,18 @@ def _tagged(text: str, names: Collection[str]) -> Iterator[tuple[str, Json | Non
 
 def _elements(text: str, names: Collection[str]) -> Iterator[tuple[str, Json | None]]:
     """`<read><path>a</path></read>`."""
-    for name, body in re.findall(rf"(?:^|(?<=>))\s*?<({'|'.join(names)})>(.*?)</\1>", text, re.S | re.M):
-        pairs = re.findall(r"<(\w+)>\n?(.*?)\n?</\1>", body, re.S)
-        yield name, dict(pairs) if body.lstrip()[:1] in ("<", "") else json_object(body)
+    for name, body, end in re.findall(rf"(?:^|(?<=>))[ \t]*<({'|'.join(names)})>(.*?)(</\1>|\Z)", text, re.S | re.M):
+        found = re.findall(r"<(\w+)>\n?(.*?)\n?(</\1>|\Z)", body, re.S)
+        if end and body.lstrip()[:1] in ("<", ""):
+            yield name, {key: value for key, value, closed in found if closed}
+        elif end:
+            yield name, json_object(body)
 
 
 def _objects(text: str, names: Collection[str]) -> Iterator[tuple[str, Json | None]]:
     """`{"name": "read", "arguments": {...}}`, bare, fenced or in tags."""
     end = 0
-    for opening in list(re.finditer(_OBJECT, text))[:_MAX_OBJECTS]:
+    for opening in islice(re.finditer(_OBJECT, text), _MAX_OBJECTS):
         if opening.start() < end:
             continue
         try:
