@@ -1,71 +1,58 @@
-"""What preparing and previewing a change cost, and a code action against a bare pygls handler.
+"""What the matrix leaves out: diffs of 1 and 200 files, and code actions beside a pending change.
 
 python -m tests.bench.changes FOLDER
 """
 
-import statistics
-import subprocess
 import sys
-import time
 
 from tests.bench.sample import scratch_clone
+from tests.bench.targets import BARE
+from tests.bench.timing import in_turns, report
+from tests.project import Project
 from tests.wire import Wire
 
-BARE = """
-from pygls.lsp.server import LanguageServer
-server = LanguageServer("bare", "0")
-server.feature("textDocument/codeAction")(lambda params: [])
-server.start_io()
-"""
 
-
-def timed(wire, method, **params):
-    started = time.perf_counter()
-    result = wire.call(method, **params)
-    return result, (time.perf_counter() - started) * 1000
-
-
-def diff_of(root, paths):
+def diff_of(project, paths):
     for path in paths:
-        with open(root / path, "a") as file:
-            file.write("\n")
-    diff = subprocess.run(["git", "diff"], cwd=root, capture_output=True, check=True).stdout.decode()
-    subprocess.run(["git", "checkout", "-q", "."], cwd=root, check=True)
+        project.write(path, (project.root / path).read_bytes() + b"\n")
+    diff = project.git("diff")
+    project.git("checkout", "-q", ".")
     return diff
 
 
-def life(wire, diff):
-    change, prepare = timed(wire, "needle/prepareChange", diff=diff)
-    preview, show = timed(wire, "needle/previewChange", changeId=change["changeId"])
-    return prepare, show, preview
+def prepare_and_preview(wire, diff, title):
+    """Leaves the changes pending."""
+    made = []
+    times = in_turns(
+        9,
+        prepare=lambda _: made.append(wire.call("needle/prepareChange", diff=diff)["changeId"]),
+        preview=lambda _: wire.call("needle/previewChange", changeId=made[-1]),
+    )
+    for step, samples in times.items():
+        report(f"lsp: {step}, {title}", samples)
 
 
-def code_actions(root, wire, path):
+def code_actions(root, wire, path, title):
     start = {"line": 0, "character": 0}
-    params = {"textDocument": {"uri": (root / path).as_uri()}, "range": {"start": start, "end": start}}
-    with Wire(root, [sys.executable, "-c", BARE]) as bare:
-        rounds = [
-            [timed(each, "textDocument/codeAction", **params, context={"diagnostics": []})[1] for each in (wire, bare)]
-            for _ in range(2000)
-        ]
-    ours, theirs = map(statistics.median, zip(*rounds, strict=True))
-    return f"{ours:.2f} ms, {ours / theirs:.2f} times a bare handler"
+    place = {"textDocument": {"uri": (root / path).as_uri()}, "range": {"start": start, "end": start}}
+
+    def asking(server):
+        return lambda _: server.call("textDocument/codeAction", **place, context={"diagnostics": []})
+
+    (reply := root.with_name("reply.json")).write_text("null")
+    with Wire(root, [*BARE, reply]) as bare:
+        times = in_turns(2000, needle=asking(wire), bare=asking(bare))
+    report(f"lsp: codeAction, {title}", times["needle"], times["bare"], "bare pygls")
 
 
 def main(folder):
     with scratch_clone(folder) as root, Wire(root) as wire:
-        found = subprocess.run(["git", "grep", "-zIl", "return"], cwd=root, capture_output=True, text=True, check=True)
-        paths = found.stdout.split("\0")[:-1]
-        print("code action, no change:", code_actions(root, wire, paths[0]))
-        for count in (1, 200):
-            diff = diff_of(root, paths[:count])
-            prepares, previews, changes = zip(*(life(wire, diff) for _ in range(9)), strict=True)
-            prepare, preview = statistics.median(prepares), statistics.median(previews)
-            print(f"{len(changes[0]['files'])} files: prepare {prepare:.0f} ms, preview {preview:.0f} ms")
-            for change in changes[count == 200 :]:
-                wire.call("needle/discardChange", changeId=change["changeId"])
-        print("code action, a pending change to other files:", code_actions(root, wire, paths[-1]))
-        print("code action, a pending change to this file:", code_actions(root, wire, paths[0]))
+        project = Project(root, git=False)
+        *paths, other = project.git("grep", "-zIl", "return").split("\0")[:-1]
+        for some in (paths[:1], paths[:200]):
+            prepare_and_preview(wire, diff_of(project, some), f"a diff of {len(some)} files")
+        code_actions(root, wire, other, "changes to other files")
+        code_actions(root, wire, paths[0], "changes to this file")
 
 
 if __name__ == "__main__":

@@ -1,25 +1,9 @@
 """The project that the editors open, and an agent that proposes changes to it from another process."""
 
 from needle.domain.job import Job
-from tests.changes.scenario import prepare
+from tests.changes.scenario import PLAIN_CART, prepare
 
-SHOP = """
-    //- pytest.ini
-    //- shop/__init__.py
-    //- shop/rates.py
-    RATE = 2
-    //- shop/cart.py
-    from shop.rates import RATE
-
-
-    def total(prices):
-        return sum(prices) * RATE
-    //- tests/test_cart.py
-    from shop.cart import total
-
-
-    def test_total():
-        assert total([1, 2]) == 6
+SHOP = f"""{PLAIN_CART}\
     //- shop/cli.py
     import argparse
 
