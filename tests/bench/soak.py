@@ -1,10 +1,12 @@
 """Four servers on one store, under edits, branch switches and random kills: python -m tests.bench.soak FOLDER SECONDS
 
 Edits and kills go on while the servers answer. Between bursts of edits the tree rests, and each server's answer
-must equal a cold one. Every change that was acknowledged must still be there at the end.
+must equal a cold one. Changes go to a small project that is added to the clone, so each has a known verdict. Every
+change that was acknowledged must still be there at the end. The exit status is 1 if anything was wrong.
 """
 
 import contextlib
+import json
 import os
 import random
 import sys
@@ -20,11 +22,40 @@ from tests.bench.fronts import ROUTES
 from tests.bench.sample import definitions, family, megabytes, scratch_clone
 from tests.churn import ACTIONS, Churn, cold_answer
 from tests.processes import assert_gone, workers_of
-from tests.project import Project
+from tests.project import Project, parse_fixture
 from tests.wire import Refused, Wire
 
 HANG_SECONDS = 150
 ON_DISK = [action for action in ACTIONS if action not in ("buffer", "close", "save")]
+FAULTS = ("wrong answers", "wrong verdicts", "refused", "lost changes", "leftover checkouts")
+
+# The test fails if it meets what an earlier run left, so a checkout that leaks gives a wrong verdict.
+KIT = """
+    //- soak_kit/soak_sums.py
+    def soak_tested():
+        return 0
+
+
+    def soak_untested():
+        return 1
+    //- soak_kit/test_soak_sums.py
+    import unittest
+
+    from soak_sums import soak_tested
+
+
+    class SoakSums(unittest.TestCase):
+        def test_soak_sum(self):
+            open("left-by-a-run", "x").close()
+            self.assertEqual(soak_tested(), 0)
+"""
+COMMAND = [sys.executable, "-m", "unittest", "discover", "-s", "soak_kit"]
+# The old text, the new, and the start of the verdict with its first finding.
+PATCHES = [
+    ("return 0", "return {0} - {0}", "verified: 1 test passes"),
+    ("return 0", "return {0} + {0}", "rejected: test_soak_sums.SoakSums.test_soak_sum fails"),
+    ("return 1", "return {0} * {0}", "inconclusive: No test reaches"),
+]
 
 
 class Seat:
@@ -59,19 +90,41 @@ class Seat:
         for need in chance.sample(needs, 3):
             self.call("needle/resolveNeed", **need)
             self.tally["answers under edits"] += 1
-        if chance.random() < 0.2:
-            test = {"path": f"tests/test_soak_{len(changes)}.py", "old": "", "new": "def test_it():\n    pass\n"}
-            with contextlib.suppress(Refused):
-                changes.append(change := self.call("needle/prepareChange", task="Soak", edits=[test])["changeId"])
-                self.tally[self.call("needle/verifyChange", changeId=change)["status"]] += 1
+        if chance.random() < 0.3:
+            try:
+                self.change(changes, *chance.choice(PATCHES), chance.randrange(100, 1000))
+            except Refused as error:
+                self.fault("refused", error)
+
+    def change(self, changes, old, new, expected, number):
+        edit = {"path": "soak_kit/soak_sums.py", "old": old, "new": new.format(number)}
+        changes.append(change := self.call("needle/prepareChange", task="Soak", edits=[edit])["changeId"])
+        report = self.call("needle/verifyChange", changeId=change)
+        self.tally[report["status"]] += 1
+        if not f"{report['status']}: {report['findings'][0]}".startswith(expected):
+            self.fault("wrong verdicts", f"{expected!r} was expected: {report['findings']}")
+
+    def fault(self, kind, detail):
+        self.tally[kind] += 1
+        print(f"{kind}: {detail}", file=sys.stderr)
+
+
+def with_kit(root):
+    """Committed before the second branch is made, so that no switch or reset takes it away."""
+    project = Project(root, git=False)
+    for path, text in {**parse_fixture(KIT), "needle.toml": f"test_command = {json.dumps(COMMAND)}\n"}.items():
+        project.write(path, text)
+    project.git("switch", "-qC", "main")
+    project.commit()
+    project.cli("trust")
+    return project
 
 
 def main(folder, seconds):
-    chance, tally, changes, memory = random.Random(1), Counter(), [], []
+    chance, tally, changes, memory = random.Random(1), Counter(dict.fromkeys(FAULTS, 0)), [], []
     with scratch_clone(folder) as root, ThreadPoolExecutor(4) as threads:
         needs = [{"route": way, "subject": {"name": it.name}} for it in definitions(root, 5) for way in ROUTES.values()]
-        churn = Churn(project := Project(root, git=False), needs)
-        project.cli("trust")
+        churn = Churn(project := with_kit(root), needs)
         for number in range(len(needs)):
             churn.ask(number)
         seats, deadline = [Seat(root, tally) for _ in range(4)], time.monotonic() + float(seconds)
@@ -88,7 +141,7 @@ def main(folder, seconds):
             cold = cold_answer(root, {}, Need.parse(need)).context
             for seat in seats:
                 served = threads.submit(seat.call, "needle/resolveNeed", **need).result(HANG_SECONDS)
-                tally.update({"compared": 1, "wrong": served["context"] != cold})
+                tally.update({"compared": 1, "wrong answers": served["context"] != cold})
             memory.append(megabytes(seats[0].wire))
         kept = {change["changeId"] for change in seats[0].call("needle/listChanges")["changes"]}
         tally.update({"changes": len(changes), "lost changes": len(set(changes) - kept)})
@@ -102,7 +155,8 @@ def main(folder, seconds):
         tally["leftover checkouts"] = sum(not any(slot.parent.glob("sealed*")) for slot in slots)
     print(dict(tally))
     print("MB of the first server, by fifths:", [round(memory[(len(memory) - 1) * n // 5]) for n in range(1, 6)])
+    return any(tally[kind] for kind in FAULTS)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    sys.exit(main(*sys.argv[1:]))
