@@ -47,6 +47,18 @@ def test_only_other_content_makes_apply_verify_again(trusted):
     assert "RATE * sum" in trusted.read("shop/cart.py")
 
 
+@pytest.mark.parametrize("edited", ["hidden.txt", "link", "shop/rates.py"])
+def test_files_that_questions_do_not_read_from_disk_count_too(trusted, edited):
+    trusted.write("needle.toml", 'exclude = ["hidden.txt"]\n')
+    trusted.write("hidden.txt", "old")
+    (trusted.root / "link").symlink_to("shop")
+    trusted.repository.set_buffer("shop/rates.py", "RATE = 2  # typed\n")
+    change = verified(trusted, HARMLESS)
+    (trusted.root / edited).unlink()
+    trusted.write(edited, "RATE = 2  # saved\n")
+    assert apply(trusted, change, override=False).verification_attempts == 2
+
+
 def test_a_change_that_other_edits_have_broken_is_not_applied(trusted):
     change = verified(trusted, [{"path": "shop/cart.py", "old": "* RATE", "new": "* 2"}])
     assert change.verification.status == "verified"

@@ -7,12 +7,18 @@ from pathlib import Path
 
 import pytest
 
-from needle.changes.score import protection, score_of
+from needle.changes.admission import from_contents
+from needle.changes.protection import protection
+from needle.changes.score import score_of
 from needle.changes.trust import set_grant
 from needle.domain.build import BuildRequest
+from needle.domain.change import Intent
+from needle.domain.goal import Goal
 from needle.domain.job import Job
 from needle.runners.process import Completed
 from needle.runners.sandbox import sandbox_fault
+from tests.changes.scenario import PLAIN_CART
+from tests.changes.verifying import expect, with_python
 from tests.project import NEEDLE, require
 from tests.scripted import call, configure
 
@@ -55,8 +61,37 @@ def test_a_spec_goes_from_failing_to_passing_through_a_rollback(empty, scripted)
     assert report["usage"]["inputTokens"] + report["usage"]["outputTokens"] == model.tokens
     assert not (empty.root / "double").exists()
     change = empty.repository.changes.get(report["changeId"])
-    empty.repository.changes.apply(change.id, change.digest, Job(), override=True)
+    verified = empty.cli("change", "verify", change.id)
+    assert verified.returncode == 0 and "sh check.sh: 4/4 passed with the patch, and 0/4" in verified.stdout
+    empty.repository.changes.apply(change.id, change.digest, Job())
     assert subprocess.check_output(["sh", "check.sh"], cwd=empty.root) == b"4/4 passed\n"
+
+
+def judged(made, program, until=None, more=()):
+    """The verdict on a build's change that leaves this program."""
+    files = from_contents(made.root, {"double": f"echo $(({program}))\n".encode(), **dict(more)})
+    files = tuple(file.replace(mode_after=0o755) for file in files)
+    change = made.repository.changes.add(Intent(), files, goal=Goal(test="sh check.sh", until=until))
+    return made.repository.changes.verify(change.id, Job()).verification
+
+
+def test_a_builds_change_is_judged_by_its_score_and_not_by_the_exit_status(empty, scripted):
+    model = scripted()
+    expect(judged(empty, "$1 * $1"), "inconclusive", "short of its goal of all tests")
+    expect(judged(empty, "$1 * $1", until=2), "verified", "2/4 passed with the patch")
+    empty.write("double", "echo $(($1 * $1))\n")
+    (empty.root / "double").chmod(0o755)
+    expect(judged(empty, "7", until=2), "rejected", "lowers")
+    expect(judged(empty, "$1 * $1 + 0", until=2), "inconclusive", "without the patch too")
+    assert not model.requests
+
+
+def test_a_builds_change_may_not_break_the_projects_other_tests(project):
+    require(sandbox_fault() is None, "bubblewrap")
+    made = with_python(project(PLAIN_CART + SPEC))
+    set_grant(made.root, "sandboxed")
+    expect(judged(made, "$1 * 2", more={"shop/rates.py": b"RATE = 3\n"}), "rejected", "test_total")
+    expect(judged(made, "$1 * 2"), "verified")
 
 
 def test_a_model_can_neither_change_its_tests_nor_talk_its_way_past_them(empty, scripted):

@@ -15,7 +15,8 @@ from needle.changes.slots import remove
 from needle.domain.change import FileChange
 from needle.domain.job import Job
 from needle.domain.model import UsageError
-from tests.project import SHOP
+from needle.runners.sandbox import sandbox_fault
+from tests.project import SHOP, require
 
 
 def contents(folder):
@@ -127,3 +128,22 @@ def test_a_kept_copy_equals_a_fresh_one(rounds):
             with checkout(root, Job()) as copy:
                 assert contents(copy.folder) == contents(root)
                 disturb(copy.folder, in_copy)
+
+
+PUTS = st.dictionaries(st.sampled_from(["a", "a/b", "a/b/c", "d/b", "e/f/g"]), st.sampled_from([None, b"new"]))
+MISCHIEF = "echo run >> a; echo run >> d/b; rm -r a/b; mkdir -p a/b left/over; chmod 0 d; ln -s d e"
+
+
+@settings(max_examples=25)
+@given(STEPS, st.lists(PUTS, min_size=1, max_size=3))
+def test_neither_a_patch_nor_a_command_leaves_anything_for_the_next_run(in_tree, states):
+    require(sandbox_fault() is None, "bubblewrap")
+    with tempfile.TemporaryDirectory() as name:
+        disturb(root := Path(name), in_tree)
+        with checkout(root, Job(), editable=False) as copy:
+            before = sorted(copy.folder.rglob("*"))
+            for state in states:
+                copy.put([FileChange(path=path, before=None, after=after) for path, after in state.items()])
+                copy.sandbox.run(["sh", "-c", MISCHIEF], Job())
+                copy.reset()
+                assert (contents(copy.folder), sorted(copy.folder.rglob("*"))) == (contents(root), before)

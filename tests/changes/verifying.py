@@ -33,7 +33,7 @@ def with_python(made):
 def _share_bytecode(sandbox):
     """Each new project would otherwise compile pytest and the standard library again."""
     if not os.listdir(_BYTECODE.name):
-        sandbox.run([".venv/bin/python", "-m", "pytest", "--junitxml=/tmp/report", "/var/tmp"], Job(), keep_builds=True)
+        sandbox.run([".venv/bin/python", "-m", "pytest", "--junitxml=/tmp/report", "/var/tmp"], Job(), builds="kept")
         shutil.copytree(sandbox.caches, _BYTECODE.name, dirs_exist_ok=True)
     shutil.copytree(_BYTECODE.name, sandbox.caches, dirs_exist_ok=True)
 

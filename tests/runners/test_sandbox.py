@@ -5,7 +5,6 @@ import socket
 import subprocess
 import sys
 import threading
-import time
 import uuid
 
 import psutil
@@ -15,6 +14,7 @@ from needle.changes.checkout import checkout
 from needle.domain.job import Cancelled, Job
 from needle.runners import process, sandbox
 from needle.runners.process import Limits
+from tests.processes import eventually
 from tests.project import SHOP, require
 
 BOTH = pytest.mark.parametrize("isolated", [True, False])
@@ -39,13 +39,6 @@ def sleepers():
         return sum(each.info["cmdline"] == ["sleep", seconds] for each in psutil.process_iter(["cmdline"]))
 
     return f"sleep {seconds} & sleep {seconds} &", alive
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def test_the_copy_is_at_the_original_path_and_takes_the_writes(shop):
@@ -91,16 +84,17 @@ def test_no_listener_outside_is_reached(shop, tmp_path, family):
                 assert copy.sandbox.run([sys.executable, "-S", "-c", code], Job()).output == reached
 
 
+@pytest.mark.parametrize("builds", ["on disk", "in memory"])
 @pytest.mark.parametrize("overlays", [True, False])
-def test_dependencies_and_caches_are_usable_but_unchangeable(shop, monkeypatch, overlays):
+def test_dependencies_and_caches_are_usable_but_unchangeable(shop, monkeypatch, overlays, builds):
     if not overlays:
-        monkeypatch.setattr(sandbox, "_trial", lambda *mounts: "Unknown option")
+        monkeypatch.setattr(sandbox, "_trial", lambda *mounts, **script: "Unknown option")
     files = (".venv/bin/tool", "node_modules/tool")
     for path in files:
         shop.write(path, "mine\n")
-    shell(shop, "mkdir $GOCACHE; echo base > $GOCACHE/entry", keep_builds=True)
+    shell(shop, "mkdir $GOCACHE; echo base > $GOCACHE/entry", builds="kept")
     script = f"for file in {' '.join(files)} $GOCACHE/entry; do cat $file; (echo patched > $file) 2>/dev/null; done"
-    assert shell(shop, script).output == shell(shop, script).output == "mine\nmine\nbase\n"
+    assert {shell(shop, script, builds=builds).output for _ in range(2)} == {"mine\nmine\nbase\n"}
     assert [shop.read(path) for path in files] == ["mine\n", "mine\n"]
 
 

@@ -7,14 +7,14 @@ from needle.changes.diffs import Patch, scratch_repository
 from needle.changes.endings import as_saved, keep_form
 from needle.changes.hunks import split_diff
 from needle.changes.paths import Content, admit_path, read_content, refusal
-from needle.domain.change import MAX_BYTES, MAX_EDITS, MAX_FILES, AllowedPath, Edit, FileChange, Refused
+from needle.domain.change import MAX_BYTES, MAX_EDITS, MAX_FILES, AllowedPath, Edit, FileChange, Files, Refused
 from needle.source.files import as_typed
 from needle.source.listing import folders_of
 
 Allowed = Sequence[AllowedPath]
 
 
-def from_diff(root: Path, text: str, allowed: Allowed = ()) -> tuple[FileChange, ...]:
+def from_diff(root: Path, text: str, allowed: Allowed = ()) -> Files:
     diff = _encode(text, "diff")
     check_limits(0, len(diff) // 2)  # A diff may hold both sides of each file.
     sections = split_diff(diff)
@@ -30,7 +30,7 @@ def from_diff(root: Path, text: str, allowed: Allowed = ()) -> tuple[FileChange,
     return _compare(before, after, {new: old for new, old in renames.items() if before[old].data is not None})
 
 
-def from_edits(root: Path, edits: Sequence[Edit], allowed: Allowed = ()) -> tuple[FileChange, ...]:
+def from_edits(root: Path, edits: Sequence[Edit], allowed: Allowed = ()) -> Files:
     """Edits are made in order, and match whatever line endings the file has."""
     if len(edits) > MAX_EDITS:
         raise Refused(f"a change is limited to {MAX_EDITS:,} edits: give a diff instead")
@@ -55,7 +55,7 @@ def from_edits(root: Path, edits: Sequence[Edit], allowed: Allowed = ()) -> tupl
     return _compare(before, after)
 
 
-def from_buffers(root: Path, buffers: Mapping[str, bytes], allowed: Allowed = ()) -> tuple[FileChange, ...]:
+def from_buffers(root: Path, buffers: Mapping[str, bytes], allowed: Allowed = ()) -> Files:
     contents = {}
     for path, (saved, _) in _read(root, buffers).items():
         if (data := as_saved(saved, buffers[path])) is None:
@@ -67,7 +67,7 @@ def from_buffers(root: Path, buffers: Mapping[str, bytes], allowed: Allowed = ()
     return from_contents(root, contents, allowed)
 
 
-def from_contents(root: Path, contents: Mapping[str, bytes | None], allowed: Allowed = ()) -> tuple[FileChange, ...]:
+def from_contents(root: Path, contents: Mapping[str, bytes | None], allowed: Allowed = ()) -> Files:
     """None deletes a file."""
     contents = {admit_path(root, name, allowed): data for name, data in contents.items()}
     before = _read(root, contents)
@@ -102,7 +102,7 @@ def _refuse_binary(path: str, data: bytes | None) -> None:
 
 def _compare(
     before: Mapping[str, Content], after: Mapping[str, Content], renames: Mapping[str, str] | None = None
-) -> tuple[FileChange, ...]:
+) -> Files:
     files = tuple(
         FileChange(
             path=path,

@@ -5,8 +5,8 @@ from contextlib import closing
 
 from needle.changes.trust import is_granted
 from needle.changes.verification import verify
-from needle.changes.workshop import Files, Workshop, workshop
-from needle.domain.change import Coverage, Intent, Verdict, Verification
+from needle.changes.workshop import Workshop, workshop
+from needle.domain.change import Coverage, Files, Intent, Verdict, Verification
 from needle.runners.commands import suite
 from needle.runners.layout import Layout
 from needle.source.tree import Tree

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import filelock
 
-from needle.changes.durable import read_record, write_record
+from needle.changes.durable import locking, read_record, write_record
 from needle.domain.model import Model, UsageError
 from needle.source.files import as_typed, digest
 from needle.source.tree import Tree
@@ -24,7 +24,7 @@ class Buffers:
     def __init__(self, tree: Tree, folder: Path) -> None:
         self._tree = tree
         self._file = folder / f"{secrets.token_hex(6)}.unsaved"
-        self._lock = _lock_of(self._file)
+        self._lock = filelock.FileLock(self._file.with_suffix(".lock"), thread_local=False)
         self._turn = threading.Lock()
         self._closed = False
 
@@ -44,19 +44,14 @@ class Buffers:
         """The path and digest of each unsaved buffer, in this process and the others."""
         yield from self._own().items()
         for file in set(self._file.parent.glob("*.unsaved")) - {self._file}:
-            try:
-                with _lock_of(file).acquire(blocking=False):
+            with locking(file.with_suffix(".lock")) as is_abandoned, contextlib.suppress(OSError, UsageError):
+                if is_abandoned:
                     _remove(file)
-            except filelock.Timeout:
-                with contextlib.suppress(OSError, UsageError):
+                else:
                     yield from read_record(file, _Unsaved).digests.items()
 
     def _own(self) -> dict[str, str]:
         return {path: digest(as_typed(data)) for path, data in self._tree.unsaved().items()}
-
-
-def _lock_of(file: Path) -> filelock.BaseFileLock:
-    return filelock.FileLock(file.with_suffix(".lock"), thread_local=False)
 
 
 def _remove(file: Path) -> None:

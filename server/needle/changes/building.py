@@ -1,19 +1,15 @@
 """The task in which a model writes a program from a spec, until enough tests pass. It runs in a model worker."""
 
-import os
-import re
-import tempfile
-from dataclasses import replace
-from pathlib import Path
-
 from needle.changes.checkout import Checkout, checkout
 from needle.changes.logbook import Logbook
 from needle.changes.paths import read_content
-from needle.changes.score import WORD, protection, score_of
+from needle.changes.protection import protection
+from needle.changes.score import run_goal, score_of
 from needle.changes.trust import grant_of
-from needle.changes.workshop import Files, Workshop, outcome_of, workshop
-from needle.domain.build import BuildRequest, Milestone, Score, Standing
-from needle.runners.process import Limits
+from needle.changes.workshop import Workshop, outcome_of, workshop
+from needle.domain.build import BuildRequest, Milestone, Standing
+from needle.domain.change import Files
+from needle.domain.goal import Score
 from needle.runners.sandbox import sandbox_fault
 from needle.workers.model.chat import GaveUp
 from needle.workers.model.compaction import shorten
@@ -24,7 +20,6 @@ from needle.workers.model.shelf import Skills
 from needle.workers.process import Task
 
 STALLED_ITERATIONS = 8
-TEST_SECONDS = 600
 
 _SHOWN_OUTPUT = 3000
 _BUILDER = (
@@ -40,23 +35,9 @@ def build(task: Task, session: Session, request: BuildRequest) -> None:
     isolated = grant_of(root) != "unsandboxed" or sandbox_fault() is None
     with (
         workshop(task, session, request.intent, protection(request, task.mirror.stamps)) as shop,
-        checkout(root, task.job, isolated=isolated) as scoring,
+        checkout(root, task.job, isolated=isolated, editable=False) as scoring,
     ):
-        # The user's own command may name a runner or an interpreter outside the repository.
-        words = (Path(os.path.normpath(root / os.path.expanduser(it))) for it in re.findall(WORD, request.test))
-        shown = [path for path in words if os.path.exists(path) and not _is_unfit(path, root)]
-        scoring.sandbox = replace(scoring.sandbox, shown=shown)
         _Builder(task, session, request, shop, scoring).run()
-
-
-def _is_unfit(path: Path, root: Path) -> bool:
-    """Whether it is in the repository, or is no runner but a folder as wide as the home, or a device."""
-    wide = (root, Path.home(), Path(tempfile.gettempdir()))
-    return (
-        path.is_relative_to(root)
-        or path.parts[1:2] in (("dev",), ("proc",))
-        or any(it.is_relative_to(path) for it in wide)
-    )
 
 
 class _Builder:
@@ -82,8 +63,7 @@ class _Builder:
         request, skills, spec = self._request, Skills(), f"The spec:\n{self._request.spec}"
         tools: Tools = [*self._shop.tools, self.run_tests, *skills.tools, self.submit_done]
         while not request.is_met(before := self._best.score):
-            goal = f"{request.until} tests" if request.until else "all tests"
-            prompt = f"{spec}\n\nGoal: {goal} pass under `{request.test}`.\nAt the start: {before}.\n"
+            prompt = f"{spec}\n\nGoal: {request.wanted} pass under `{request.test}`.\nAt the start: {before}.\n"
             prompt += f"{shorten(self._output, 1000)}\n\nFiles:\n{shorten(self._shop.shelf.glob(), 800)}"
             try:
                 work(self._session, _BUILDER + skills.listing, prompt, tools)
@@ -125,8 +105,7 @@ class _Builder:
         self._scoring.reset()
         self._scoring.put(files)
         tree = self._book.stage(self._scoring.folder)
-        limits = Limits(seconds=TEST_SECONDS, silence=TEST_SECONDS / 2, kept_bytes=4 << 20)
-        done = self._scoring.sandbox.run(["sh", "-c", self._request.test], self._task.job, limits=limits)
+        done = run_goal(self._scoring, self._request, self._task.job)
         score = score_of(done)
         commit = self._book.commit(tree, f"{label}: {score}")
         self._book.log("score", label=label, commit=commit, **score.model_dump())

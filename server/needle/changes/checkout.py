@@ -1,18 +1,19 @@
 """A disposable copy of the working tree, in which a patch is written and tested."""
 
 import contextlib
-import json
 import os
-import re
 import shutil
 import stat
 import time
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
+from pydantic_core import from_json, to_json
 from xxhash import xxh3_64_intdigest as hash_bytes
 
+from needle.changes.selection import select
 from needle.changes.slots import SEAL, lease, remove
+from needle.changes.stamps import SECOND, stamp_of, version_of
 from needle.domain.change import FileChange
 from needle.domain.job import Job
 from needle.domain.model import UsageError, printable
@@ -20,27 +21,31 @@ from needle.runners.sandbox import Sandbox
 from needle.source.files import Unreadable, read_disk
 from needle.source.listing import Listing, folders_of
 
-# All else that git ignores stays out, because that is where secrets are kept.
-_WANTED = re.compile(
-    r"node_modules|vendor|.+\.egg-info|(?P<environment>\.?venv.*|\.?env)"
-    r"|(?P<built>.+(\.(so|pyd|dylib|node|mo|pb\.go)|_pb2(_grpc)?\.py)|_?version\.py|Cargo\.lock)"
-)
-_PROGRAMS = "/Scripts" if os.name == "nt" else "/bin"
 _FOLDER = -1  # No hash is -1.
-_SECOND = 1_000_000_000
 
 
 @contextlib.contextmanager
 def checkout(
-    root: Path, job: Job, base: Sequence[FileChange] = (), *, isolated: bool = True, listed: Collection[str] = ()
+    root: Path,
+    job: Job,
+    base: Sequence[FileChange] = (),
+    *,
+    isolated: bool = True,
+    editable: bool = True,
+    listed: Collection[str] = (),
 ) -> Iterator["Checkout"]:
     """The tree as it is on disk, but with the `before` side of `base`. Pass `isolated=False` only on a grant.
 
-    A caller that has just `listed` the tree saves doing that again.
+    Unless it is `editable`, only `put` is sure to change it. A caller that has just `listed` the tree saves doing that.
     """
     try:
         with lease(root) as slot:
-            made = Checkout(root, slot, listed or Listing(root).paths, base, isolated, job)
+            paths, lent = select(root, listed or Listing(root).paths)
+            others = {file.path: file.reversed() for file in base if not _is_on_disk(root, file)}
+            paths |= others.keys()
+            folders = folders_of(paths)
+            sandbox = Sandbox(root, slot, sorted(lent - folders), isolated, editable)
+            made = Checkout(sandbox, others, paths, folders, job)
             try:
                 yield made
             finally:
@@ -51,29 +56,30 @@ def checkout(
 
 
 class Checkout:
-    """`folder` holds the files, and `sandbox` runs commands on them. Links in `folder` can lead anywhere."""
+    """`folder` holds the files, and `sandbox` runs commands on them. Links in `folder` can lead anywhere.
+
+    Each use starts by looking at every file of the kept copy, so it relies on nothing that the last one did.
+    """
 
     def __init__(
-        self, root: Path, slot: Path, listed: Collection[str], base: Sequence[FileChange], isolated: bool, job: Job
+        self, sandbox: Sandbox, base: dict[str, FileChange], paths: set[str], folders: set[str], job: Job
     ) -> None:
-        self.root, self.folder, self._slot = root, slot / "tree", slot
-        self._source, self._target = os.path.join(root, ""), os.path.join(self.folder, "")
+        self.sandbox, self.root, self.folder = sandbox, sandbox.root, sandbox.copy
+        self._source, self._target = os.path.join(self.root, ""), os.path.join(self.folder, "")
+        self._base, self._seal = base, sandbox.slot / SEAL
+        self._put: set[str] = set()
         # For each path: the version that it was copied from, the time that the copy was given, and the copy's stamp.
         self._copies: dict[str, tuple[int, int, int]] = {}
         try:
-            self._copies = json.loads((slot / SEAL).read_bytes())
-            (slot / SEAL).unlink()
+            self._copies = from_json(self._seal.read_bytes(), cache_strings=False)
+            self._seal.unlink()
         except (OSError, ValueError):
-            remove(slot)
-        for folder in (self.folder, slot / "caches"):
+            remove(sandbox.slot)
+        for folder in (self.folder, sandbox.caches):
             folder.mkdir(parents=True, exist_ok=True)
-        self._base = {file.path: file.reversed() for file in base if not self._is_on_disk(file)}
-        paths, lent = self._list(listed)
-        self.sandbox = Sandbox(root, self.folder, slot / "caches", slot / "scratch", lent, isolated)
-        self._folders = {""}
         for path in self._copies.keys() - paths:
             del self._copies[path]
-        intact = self._scrub(paths)
+        intact = self._scrub(folders)
         for path in sorted(paths):
             version = self._version(path)
             if path not in intact or version != self._copies[path][0]:
@@ -84,13 +90,22 @@ class Checkout:
         """Write the `after` side of the files."""
         remove(self.sandbox.scratch)
         for file in sorted(files, key=lambda file: file.after is not None):
+            self._put.add(file.path)
             self._write(file, self._next_time(file.path))
 
     def reset(self) -> None:
-        """Undo all that was put, edited or left by a command."""
-        remove(self.sandbox.scratch)
-        for path in self._copies.keys() - self._scrub(self._copies):
+        """Undo all that was put, edited or left by a command. Where commands cannot write, that is what was put."""
+        if self.sandbox.forgets and self._put.isdisjoint(self._folders):
+            written = {self._outermost_new(path) for path in self._put}
+            for path in written:
+                remove(self.folder / path)
+            lost = written & self._copies.keys()
+        else:
+            lost = self._copies.keys() - self._scrub(folders_of(self._copies))
+        for path in lost:
             self._copy(path, self._version(path), present=False)
+        self._put = set()
+        remove(self.sandbox.scratch)
 
     def differences(self) -> dict[str, bytes | None]:
         """What was written or deleted (None), less what git ignores. Refuses links and other special files."""
@@ -113,34 +128,11 @@ class Checkout:
 
     def seal(self) -> None:
         self.reset()
-        (self._slot / SEAL).write_text(json.dumps(self._copies))
+        self._seal.write_bytes(to_json(self._copies))
 
-    def _list(self, listed: Collection[str]) -> tuple[set[str], list[str]]:
-        paths, lent, real = set(listed), [], {""}
-        for folder in sorted(folders_of(paths)):
-            if folder and (folder.rpartition("/")[0] not in real or os.path.islink(self._source + folder)):
-                continue
-            real.add(folder)
-            with contextlib.suppress(OSError):
-                for name in os.listdir(self._source + folder):
-                    if wanted := _WANTED.fullmatch(name):
-                        path = f"{folder}/{name}" if folder else name
-                        if wanted["built"]:
-                            paths.add(path)
-                        elif os.path.isdir(self._source + path + (_PROGRAMS if wanted["environment"] else "")):
-                            lent.append(path)
-        paths = {path for path in paths if path.rpartition("/")[0] in real}.difference(lent) | self._base.keys()
-        return paths, sorted(set(lent) - folders_of(paths))
-
-    def _is_on_disk(self, file: FileChange) -> bool:
-        try:
-            return read_disk(self._source + file.path) == file.before
-        except Unreadable:
-            return False
-
-    def _scrub(self, paths: Collection[str]) -> set[str]:
-        """Remove all but the untouched copies of these paths, and return those."""
-        wanted, intact, self._folders = folders_of(paths), set(), {""}
+    def _scrub(self, wanted: set[str]) -> set[str]:
+        """Remove all but these folders and the untouched copies, and return the latter."""
+        intact, self._folders = set(), {""}
         for path, stamp in self._walk():
             if stamp == _FOLDER and path in wanted:
                 self._folders.add(path)
@@ -150,18 +142,15 @@ class Checkout:
                 remove(self.folder / path)
         return intact
 
+    def _outermost_new(self, path: str) -> str:
+        """The path, or the outermost folder above it that the base lacks."""
+        folder = path.rpartition("/")[0]
+        return path if folder in self._folders else self._outermost_new(folder)
+
     def _version(self, path: str) -> int | None:
-        """Changes whenever the base's content may have. None where the base has no file or link."""
         if file := self._base.get(path):
             return None if file.after is None else hash_bytes(file.after, file.mode_after)
-        try:
-            status = os.lstat(self._source + path)
-            if stat.S_ISREG(status.st_mode) and time.time_ns() - status.st_ctime_ns < 2 * _SECOND:
-                with open(self._source + path, "rb") as source:  # A second write in one tick leaves the times alone.
-                    return _stamp(status) ^ hash_bytes(source.read(1 << 24))
-        except OSError:
-            return None
-        return _stamp(status) if stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode) else None
+        return version_of(self._source + path)
 
     def _copy(self, path: str, version: int | None, present: bool) -> None:
         source, target = self._source + path, self._target + path
@@ -172,17 +161,19 @@ class Checkout:
             os.unlink(target)
         if version is None:
             return
+        is_in_new_folder = (folder := path.rpartition("/")[0]) not in self._folders
+        if is_in_new_folder:
+            self._folders |= folders_of([path])
         if path in self._base:
             self._write(self._base[path], given)
         else:
-            if (folder := path.rpartition("/")[0]) not in self._folders:
+            if is_in_new_folder:
                 os.makedirs(self._target + folder, exist_ok=True)
-                self._folders.add(folder)
             try:
                 _duplicate(source, target, given)
             except (FileNotFoundError, PermissionError):  # It has just gone, or the user's tests cannot read it either.
                 return
-        self._copies[path] = version, given, _stamp(os.lstat(target))
+        self._copies[path] = version, given, stamp_of(os.lstat(target))
 
     def _write(self, file: FileChange, given: int) -> None:
         target = self.folder / file.path
@@ -201,7 +192,7 @@ class Checkout:
     def _next_time(self, path: str) -> int:
         """Build caches go by time: cargo needs one after its last build, and Python one in another second."""
         last = self._copies[path][1] if path in self._copies else 0
-        return max(time.time_ns(), (last // _SECOND + 1) * _SECOND)
+        return max(time.time_ns(), (last // SECOND + 1) * SECOND)
 
     def _walk(self) -> Iterator[tuple[str, int]]:
         """Each path in the folder with its stamp. A folder comes before what is in it, and may be removed then."""
@@ -215,11 +206,14 @@ class Checkout:
                         folders.append(f"{folder}{entry.name}/")
                         yield folder + entry.name, _FOLDER
                     else:
-                        yield folder + entry.name, _stamp(status)
+                        yield folder + entry.name, stamp_of(status)
 
 
-def _stamp(status: os.stat_result) -> int:
-    return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
+def _is_on_disk(root: Path, file: FileChange) -> bool:
+    try:
+        return read_disk(str(root / file.path)) == file.before
+    except Unreadable:
+        return False
 
 
 def _duplicate(source: str, target: str, given: int) -> None:

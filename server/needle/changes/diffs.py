@@ -15,7 +15,6 @@ from needle.changes.paths import Content, refusal, with_executable
 from needle.domain.change import FileChange, Refused
 from needle.source.git import git
 
-_AS_IS = "* -text -filter -ident -working-tree-encoding diff\n"
 _SETTINGS = ("-c", "apply.ignoreWhitespace=no", "-c", "core.quotePath=false")
 
 
@@ -23,9 +22,14 @@ _SETTINGS = ("-c", "apply.ignoreWhitespace=no", "-c", "core.quotePath=false")
 def scratch_repository() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="needle-") as name:
         _git(folder := Path(name), "init", "--quiet", "--template=")
-        (folder / ".git/info").mkdir()
-        (folder / ".git/info/attributes").write_text(_AS_IS)
+        keep_bytes(folder / ".git")
         yield folder
+
+
+def keep_bytes(git_folder: Path) -> None:
+    """Make a repository of Needle's own take files as they are, whatever their `.gitattributes` say."""
+    (git_folder / "info").mkdir(exist_ok=True)
+    (git_folder / "info/attributes").write_text("* -text -filter -ident -working-tree-encoding diff\n")
 
 
 class Patch:

@@ -1,4 +1,4 @@
-"""Files that are replaced whole, and records that name their format."""
+"""Files that are replaced whole, records that name their format, and the locks on them."""
 
 import contextlib
 import os
@@ -58,6 +58,20 @@ def read_record(file: Path, model: type[M], row: int = 0) -> M:
             return model.model_validate_json(stream.readline())
         except ValidationError:
             raise Refused(f"{file} is damaged") from None
+
+
+@contextlib.contextmanager
+def locking(file: Path, seconds: float = 0) -> Iterator[bool]:
+    """Whether the lock was got in that time. The system frees it when its process dies."""
+    import filelock
+
+    try:
+        held = filelock.FileLock(file).acquire(timeout=seconds)
+    except filelock.Timeout:
+        yield False
+    else:
+        with held:
+            yield True
 
 
 @contextlib.contextmanager

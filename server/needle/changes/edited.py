@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from needle.changes.dependents import SETUP
 from needle.changes.stretches import Stretch, stretches, undone
 from needle.domain.change import FileChange
-from needle.runners.commands import FAMILIES
+from needle.runners.commands import family_of
 from needle.source.files import Unreadable, as_typed, digest
 from needle.syntax.facts import Definition, Kind
 from needle.syntax.languages import language_of
@@ -26,9 +26,10 @@ class EditedFile:
         before, self.after = (as_typed(side or b"") if self.language else b"" for side in (file.before, file.after))
         self._old, self._new = before.splitlines(keepends=True), self.after.splitlines(keepends=True)
         try:
-            self._was, self.definitions = self._definitions(before), self._definitions(self.after)
+            was, self.definitions = self._definitions(before), self._definitions(self.after)
         except Unreadable:
-            self.language, self._was, self.definitions = None, (), ()
+            self.language, was, self.definitions = None, (), ()
+        self._old_tests, self._new_tests = _rows_in_tests(was), _rows_in_tests(self.definitions)
         self._stretches = stretches(self._old, self._new) if self.language else []
         self.test_stretches = [stretch for stretch in self._stretches if self.is_test or self._edits_test(stretch)]
 
@@ -73,13 +74,14 @@ class EditedFile:
     def _edits_test(self, stretch: Stretch) -> bool:
         if any(_EXAMPLE.match(self._old[row]) for row in stretch.old):
             return all(self._old[row].lstrip().startswith((b"//", b">>>")) for row in stretch.old)
-        around = [*_in_tests(self._old, stretch.old, self._was), *_in_tests(self._new, stretch.new, self.definitions)]
+        sides = (self._old, stretch.old, self._old_tests), (self._new, stretch.new, self._new_tests)
+        around = [row in tests for lines, rows, tests in sides for row in rows if lines[row].strip()]
         return bool(around) and all(around)
 
 
 def holds_tests(path: str) -> bool:
     """Whether a runner can be given this file, as it cannot a helper or a fixture."""
-    is_named = any(re.search(family.files, path) and re.search(family.tests, path) for family in FAMILIES)
+    is_named = (family := family_of(path)) is not None and family.holds_tests(path)
     is_helper = re.search(r"(^|/)_*(fixtures?|support|mocks?|testdata)_*/|(^|/)(helpers?|utils?|setup)\.\w+$", path)
     return is_named and not is_helper and origin(path) is Origin.TEST
 
@@ -89,7 +91,5 @@ def is_test_material(path: str) -> bool:
     return in_tests or origin(path) is Origin.TEST or bool(SETUP.search(path)) or path.endswith(".snap")
 
 
-def _in_tests(lines: list[bytes], rows: range, definitions: Sequence[Definition]) -> list[bool]:
-    """For each row that is not blank, whether it is in a test."""
-    tests = [each for each in definitions if each.in_test and each.first <= rows.stop and rows.start < each.last]
-    return [any(each.first <= row + 1 <= each.last for each in tests) for row in rows if lines[row].strip()]
+def _rows_in_tests(definitions: Sequence[Definition]) -> set[int]:
+    return {row for each in definitions if each.in_test for row in range(each.first - 1, each.last)}

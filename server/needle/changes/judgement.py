@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from needle.changes.plan import Plan
 from needle.changes.reach import Reach
 from needle.changes.scoresheet import Scoresheet
-from needle.changes.trial import BASE, Results, Stopped, Trial, having
+from needle.changes.trial import BASE, Key, Results, Stopped, Trial, having
 from needle.domain.change import FileChange, Intent, Verdict, Verification
 from needle.runners.commands import Command
 from needle.runners.reporters import REPORTERS
@@ -76,8 +76,8 @@ class Judgement:
             self._reject({key: seen for key, seen in sheet.unexcused(again).items() if key in alone})
         if sheet.unexcused(self._full):
             self._on_base("All those tests on the base", self._base_second)
-        failed = sheet.unexcused(self._full)
-        self._reject({key: seen for key, seen in failed.items() if key not in having(again, "passed")})
+        failed, flaky = sheet.unexcused(self._full), having(again, "passed")
+        self._reject({key: seen for key, seen in failed.items() if key not in flaky})
         if failed:
             raise _Decided(Verdict.INCONCLUSIVE, "{} failed with the patch, but passed when run again.", failed)
         self._require_working(self._full)
@@ -140,9 +140,9 @@ class Judgement:
         return results
 
     def _reject(self, failed: Results) -> None:
+        has_worked = bool(having(self._sheet.before, "passed"))
         for key, seen in failed.items():
-            is_new_tool = not seen.case.home and not having(self._sheet.before, "passed")
-            if is_new_tool and _MISSING_TOOL.search(self._trial.failure(seen).message):
+            if not has_worked and not seen.case.home and _MISSING_TOOL.search(self._trial.failure(seen).message):
                 raise _Decided(Verdict.INCONCLUSIVE, "The tests cannot run here: a tool is missing.", {key: seen})
         if failed:
             raise _Decided(Verdict.REJECTED, "{} fails with the patch.", failed)
@@ -157,6 +157,6 @@ class Judgement:
             raise _Decided(Verdict.INCONCLUSIVE, f"{what}, with or without the patch.", broken)
 
 
-def _without_parameters(key: tuple[str, ...]) -> tuple[str, ...]:
+def _without_parameters(key: Key) -> Key:
     """A parametrized test may take its name from the code that changed."""
     return (*key[:-1], key[-1].partition("[")[0])

@@ -5,6 +5,7 @@ import os
 import time
 from pathlib import Path
 
+from needle.changes.diffs import keep_bytes
 from needle.changes.durable import read_record, write_record
 from needle.domain.build import BuildRequest, Standing
 from needle.domain.change import Refused
@@ -36,10 +37,9 @@ class Logbook:
 
     def stage(self, checkout: Path) -> str:
         """Take the checkout's files, before any test has run in it; returns the id of their tree."""
-        if not (attributes := self._history / "info/attributes").exists():
+        if not (self._history / "info/attributes").exists():
             self._git("init", "--quiet", "--bare", "--template=")
-            attributes.parent.mkdir(exist_ok=True)
-            attributes.write_text("* -filter -text -ident -working-tree-encoding\n")
+            keep_bytes(self._history)
         (self._history / "index.lock").unlink(missing_ok=True)  # Left by a build that was killed.
         self._git(f"--work-tree={checkout}", "add", "--all", ":/")
         return self._git("write-tree")

@@ -13,20 +13,12 @@ from pathlib import Path
 from needle.changes.edited import holds_tests
 from needle.changes.reach import Reach
 from needle.domain.change import FileChange
-from needle.runners.commands import Command, commands, suite
+from needle.runners.commands import Command, commands, family_of, suite
 from needle.runners.layout import Layout, Target, inside
 from needle.runners.results import Case
 from needle.settings.project import PROJECT_FILE
 from needle.source.files import Unreadable, as_typed, read_disk
-from needle.syntax.languages import language_of
 from needle.syntax.origin import Origin, origin
-
-_RUNNERS = {
-    "python": ("pytest", "unittest", "django"),
-    "javascript": ("jest", "vitest", "mocha", "node:test"),
-    "rust": ("cargo",),
-    "go": ("go",),
-}
 
 
 class Plan:
@@ -126,10 +118,8 @@ class Plan:
         """In a repository of several languages, the suites of those that the patch is written in."""
         every, runners = suite(self._layout), set[str]()
         for path in self._files:
-            language = language_of(path)
-            own = {command.runner for command in every}.intersection(
-                _RUNNERS.get(language.family, ()) if language else ()
-            )
+            family = family_of(path)
+            own = {command.runner for command in every if family and command.runner in family.runners}
             if not own and origin(path) is not Origin.PROSE:
                 return every
             runners |= own

@@ -1,13 +1,19 @@
-"""How many tests a command says have passed, and which files decide that."""
+"""How many tests a build's command says have passed, and the verdict that this gives."""
 
-import posixpath
+import os
 import re
-from collections.abc import Callable, Collection
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
 
-from needle.domain.build import BuildRequest, Score
-from needle.runners.process import Completed
-from needle.syntax.origin import Origin, origin
+from needle.changes.checkout import Checkout
+from needle.domain.change import FileChange, TestResult, Verdict, Verification
+from needle.domain.goal import Goal, Score
+from needle.domain.job import Job
+from needle.domain.model import printable
+from needle.runners.process import Completed, Limits
 
+LIMITS = Limits(seconds=600, silence=300, kept_bytes=4 << 20)
 WORD = r"""[^\s'"=<>();&|]+"""
 
 _N = r"(?<![\d.])(\d{1,9})"
@@ -16,25 +22,52 @@ _SUMMARY = rf"{_N}(?: tests?)? (?:%s)\b(?! ?[:=] *\d)|^[#\u2139] %s {_N}$|\b(?:%
 _PASSED = _SUMMARY % ("passed|passing", "pass", "passed")
 _FAILED = _SUMMARY % ("failed|failing|errors?", "fail", "failed|failures")
 
-_TESTING = re.compile(
-    r"(^|[/_.-])(tests?|specs?|cases|expected|fixtures?|goldens?|snapshots?)([/_.-]|$)"
-    r"|(^|/)(conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|needle\.toml|(site|user)customize\.py|\.mocharc\.\w+"
-    r"|(jest|vitest)\.config\.\w+)$",
-    re.IGNORECASE,
-)
-_DATA = re.compile(r"\.(jsonl?|txt|[ct]sv|ya?ml|xml|in|out|ans|snap)$")
-_MANIFEST = re.compile(r"(^|/)(package\.json|tsconfig.*|requirements.*|CMakeLists\.txt|pom\.xml)$")
-# The files from which a program in the test command reads what to run.
-_RECIPES = {
-    "make|just": "Makefile makefile GNUmakefile justfile",
-    "npm|pnpm|yarn|jest": "package.json .npmrc",
-    "pytest": "pyproject.toml setup.cfg",
-}
+
+def judge_by_goal(
+    copy: Checkout, goal: Goal, files: Sequence[FileChange], tested: Verification | None, job: Job
+) -> Verification:
+    """`tested` is what the project's own runner showed. It counts only where a test that passed now fails."""
+    if tested and any(test.before == "passed" for test in tested.failures):
+        return tested
+    runs = []
+    for title, state in ("The build's tests on the base", ()), ("The build's tests", files):
+        job.report(f"{title}: {goal.test[:200]}")
+        copy.reset()
+        copy.put(state)
+        runs.append(run_goal(copy, goal, job))
+    before, after = map(score_of, runs)
+    if stopped := runs[0].stopped or runs[1].stopped:
+        status, reason = Verdict.INCONCLUSIVE, f"The build's tests did not finish: {stopped}"
+    elif after.passed < before.passed:
+        status, reason = Verdict.REJECTED, "The patch lowers the build's score"
+    elif not goal.is_met(after):
+        status, reason = Verdict.INCONCLUSIVE, f"The build is short of its goal of {goal.wanted}"
+    elif after == before:
+        status, reason = Verdict.INCONCLUSIVE, "The build's goal is reached without the patch too"
+    else:
+        status, reason = Verdict.VERIFIED, "The build's goal is reached"
+    counts = f"{after} with the patch, and {before} without"
+    was, now = ("passed" if goal.is_met(score) else "failed" for score in (before, after))
+    test = TestResult.parse({"name": goal.test, "argv": goal.argv, "before": was, "after": now, "message": counts})
+    return Verification(status=status, findings=(f"{reason}.", printable(f"{goal.test}: {counts}.")), tests=(test,))
+
+
+def run_goal(copy: Checkout, goal: Goal, job: Job) -> Completed:
+    """The user's own command may name a runner or an interpreter outside the repository."""
+    words = (Path(os.path.normpath(copy.root / os.path.expanduser(it))) for it in re.findall(WORD, goal.test))
+    shown = [path for path in words if os.path.exists(path) and not _is_unfit(path, copy.root)]
+    return copy.sandbox.run(goal.argv, job, limits=LIMITS, shown=shown)
+
+
+def _is_unfit(path: Path, root: Path) -> bool:
+    """Whether it is in the repository, or is no runner but a folder as wide as the home, or a device."""
+    is_wide = any(folder.is_relative_to(path) for folder in (root, Path.home(), Path(tempfile.gettempdir())))
+    return is_wide or path.is_relative_to(root) or path.parts[1:2] in (("dev",), ("proc",))
 
 
 def score_of(done: Completed) -> Score:
     """A runner that prints no count is one test, which its exit status decides."""
-    passed, total = _counts(re.sub(r"\x1b\[[\d;]*m|\r", "", done.output)) or (int(done.status == 0), 1)
+    passed, total = _counts(done.plain) or (int(done.status == 0), 1)
     is_clean = done.status == 0 and not done.stopped and passed == total and passed > 0
     return Score(passed=passed, total=total, is_clean=is_clean)
 
@@ -65,31 +98,3 @@ def _counts(output: str) -> tuple[int, int] | None:
 
 def _numbers(pattern: str, text: str) -> list[int]:
     return [int(group) for match in re.finditer(pattern, text, re.I | re.M) for group in match.groups() if group]
-
-
-def protection(request: BuildRequest, paths: Collection[str]) -> Callable[[str], bool]:
-    """Whether a path is part of the spec or the tests. New paths count too: an added test would raise the score."""
-    named = {
-        request.spec_path,
-        *(f"{module}{end}" for module in re.findall(r"-m (\w+)", request.test) for end in (".py", "/")),
-    }
-    folder = ""
-    for command in re.split(r"[;&|\n]+", request.test):
-        words = re.findall(WORD, command)
-        if len(words) == 2 and words[0] == "cd":
-            folder = posixpath.join(folder, words[1])
-        files = [path for word in words if (path := posixpath.normpath(posixpath.join(folder, word))) in paths]
-        # The first file is the script. Source files after it are what it is to test.
-        named |= {*files[:1], *(path for path in files if origin(path) is not Origin.SOURCE)}
-        for programs, recipes in _RECIPES.items():
-            if re.search(rf"\b({programs})\b", command):
-                named |= {posixpath.normpath(posixpath.join(folder, name)) for name in recipes.split()}
-    named -= {path for path in named if path not in paths and re.search("(?i)makefile$", str(path))}
-    opened = {each.path for each in request.allowed_paths}
-
-    def is_protected(path: str) -> bool:
-        is_data = path in paths and _DATA.search(path) and not _MANIFEST.search(path)
-        is_test = path in named or path.partition("/")[0] + "/" in named or origin(path) is Origin.TEST
-        return path not in opened and bool(is_test or is_data or _TESTING.search(path))
-
-    return is_protected

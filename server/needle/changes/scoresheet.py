@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
-from needle.changes.trial import Results, Seen, Trial, having
+from needle.changes.trial import Key, Results, Seen, Trial, having
 from needle.domain.change import Coverage, Intent, TestOutcome, TestResult, Verdict, Verification
 from needle.domain.model import printable
 
@@ -42,18 +43,18 @@ class Scoresheet:
             acceptance_coverage=tuple(map(self._coverage, self._criteria)),
         )
 
-    def _was(self, key: tuple[str, ...], seen: Seen) -> TestOutcome | None:
+    def _was(self, key: Key, seen: Seen) -> TestOutcome | None:
         """A file that does not load is excused by any on the base that lacks the same thing."""
         if key in self.before:
             return self.before[key].outcome
         if seen.is_fault:
-            faults = [each for each in self.before.values() if each.is_fault][:20]
+            faults = islice((each for each in self.before.values() if each.is_fault), 20)
             message = self._trial.failure(seen).message
             if any(self._trial.failure(each).message == message for each in faults):
                 return "failed"
         return None
 
-    def _fixed(self) -> list[tuple[tuple[str, ...], Seen]]:
+    def _fixed(self) -> list[tuple[Key, Seen]]:
         return [(key, seen) for key, seen in having(self.after, "passed").items() if self._was(key, seen) == "failed"]
 
     def _explain(self, results: Results) -> Iterator[str]:

@@ -8,13 +8,12 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
+from needle.changes.durable import locking
 from needle.settings.folders import cache_folder
 from needle.source.files import digest
 
 # Present only while a slot is idle and clean. Its name carries the format's version.
-SEAL = "sealed-1.json"
+SEAL = "sealed-2.json"
 KEPT_SLOTS = 8
 KEPT_SECONDS = 7 * 24 * 3600
 
@@ -26,7 +25,7 @@ def lease(root: Path) -> Iterator[Path]:
     _sweep(folder)
     for number in itertools.count():
         slot = folder / f"{digest(os.fsencode(root))}-{number}"
-        with _locked(slot) as free:
+        with locking(slot.with_suffix(".lock")) as free:
             if free:
                 if not (slot / SEAL).exists():
                     remove(slot)
@@ -58,7 +57,7 @@ def _sweep(folder: Path) -> None:
     slots = sorted((slot for slot in folder.iterdir() if slot.suffix != ".lock"), key=_idle_seconds)
     for rank, slot in enumerate(slots):
         if rank >= KEPT_SLOTS or _idle_seconds(slot) > KEPT_SECONDS:
-            with _locked(slot) as free, contextlib.suppress(OSError, RecursionError):
+            with locking(slot.with_suffix(".lock")) as free, contextlib.suppress(OSError, RecursionError):
                 if free:
                     (slot / SEAL).unlink(missing_ok=True)
                     remove(slot)
@@ -69,14 +68,3 @@ def _idle_seconds(slot: Path) -> float:
         return time.time() - (slot / SEAL).stat().st_mtime
     except OSError:
         return float("inf")
-
-
-@contextlib.contextmanager
-def _locked(slot: Path) -> Iterator[bool]:
-    try:
-        held = FileLock(slot.with_suffix(".lock")).acquire(blocking=False)
-    except Timeout:
-        yield False
-    else:
-        with held:
-            yield True

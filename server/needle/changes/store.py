@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from needle.changes.durable import read_record, storing, write_record
+from needle.changes.durable import locking, read_record, storing, write_record
 from needle.domain.change import Change, ChangeSummary, Refused
 from needle.domain.model import UsageError
 
@@ -20,16 +20,12 @@ class ChangeStore:
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
-        """The system frees the lock when its process dies."""
-        import filelock
-
         with storing():
             self.folder.mkdir(mode=0o700, exist_ok=True)
-            try:
-                with filelock.FileLock(self.folder.with_suffix(".lock"), timeout=_LOCK_SECONDS):
-                    yield
-            except filelock.Timeout:
-                raise Refused("another Needle process is writing a change here: try again") from None
+            with locking(self.folder.with_suffix(".lock"), _LOCK_SECONDS) as is_ours:
+                if not is_ours:
+                    raise Refused("another Needle process is writing a change here: try again")
+                yield
 
     def summaries(self) -> list[ChangeSummary]:
         """Newest first. A file that cannot be read is left alone."""

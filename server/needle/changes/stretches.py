@@ -1,8 +1,9 @@
 """The lines in which the two sides of a file differ."""
 
-import difflib
 from collections.abc import Iterable
 from dataclasses import dataclass
+
+from rapidfuzz.distance import Indel
 
 # Matching is quadratic at worst, so more lines than this count as one stretch.
 _MAX_MATCHED_LINES = 20_000
@@ -22,10 +23,12 @@ def stretches(old: list[bytes], new: list[bytes]) -> list[Stretch]:
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
     if max(len(old), len(new)) > _MAX_MATCHED_LINES:
         return [Stretch(range(head, head + len(old)), range(head, head + len(new)))]
-    steps = difflib.SequenceMatcher(None, old, new).get_opcodes()
-    return [
-        Stretch(range(head + a, head + b), range(head + c, head + d)) for tag, a, b, c, d in steps if tag != "equal"
-    ]
+    found, row, other = [], 0, 0
+    for same in Indel.editops(old, new).as_matching_blocks():  # The last is empty, and at the end of both.
+        if (row, other) != (same.a, same.b):
+            found.append(Stretch(range(head + row, head + same.a), range(head + other, head + same.b)))
+        row, other = same.a + same.size, same.b + same.size
+    return found
 
 
 def undone(old: list[bytes], new: list[bytes], some: Iterable[Stretch]) -> bytes:

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import time
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -47,7 +48,8 @@ class Seen:
         return not self.case.titles and self.run.runner in REPORTERS
 
 
-Results = dict[tuple[str, ...], Seen]
+Key = tuple[str, ...]
+Results = dict[Key, Seen]
 
 
 def having(results: Results, outcome: TestOutcome) -> Results:
@@ -76,12 +78,12 @@ class Trial:
                 raise Stopped(f"{title} did not finish: {stopped}{remedy}: {shlex.join(command.argv)[:200]}")
             if not state:
                 self._base_seconds[command] = time.monotonic() - started
+            owner = (run.runner,) if run.runner in REPORTERS else command.argv
+            namesakes: Counter[Key] = Counter()  # Those in one run are told apart by order.
             for case in run.cases:
-                owner = (run.runner,) if run.runner in REPORTERS else command.argv
-                key = first = (command.cwd, *owner, case.home, *case.titles)
-                count = 0
-                while key in results and results[key].run is run:  # Namesakes in one run are told apart by order.
-                    key = (*first, f"#{(count := count + 1)}")
+                first = (command.cwd, *owner, case.home, *case.titles)
+                key = (*first, f"#{namesakes[first]}") if namesakes[first] else first
+                namesakes[first] += 1
                 if key not in results or results[key].outcome != "failed":
                     results[key] = Seen(case, run)
         return results

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from needle.changes.admission import check_limits
 from needle.changes.paths import Content, read_content, with_executable
-from needle.domain.change import FileChange, Refused
+from needle.domain.change import FileChange, Files, Refused
 from needle.source.git import git
 from needle.source.listing import DEPENDENCY_FOLDERS, Listing
 
@@ -14,7 +14,7 @@ from needle.source.listing import DEPENDENCY_FOLDERS, Listing
 _COLUMNS = {"1": (3, 6, 8), "u": (4, 8, 10)}
 
 
-def uncommitted(root: Path) -> tuple[FileChange, ...]:
+def uncommitted(root: Path) -> Files:
     """Links, and untracked files that cannot be read, stay as they are on both sides."""
     if not (root / ".git").exists():
         raise Refused(f"{root} is not a git repository, so it has no uncommitted edits: give a diff")
@@ -55,9 +55,11 @@ def _committed(folder: Path) -> dict[str, tuple[bytes | None, bool]]:
                 committed[path] = None, False
             elif mode.startswith("100"):
                 objects[path] = name, mode == "100755"
-    check_limits(len(committed.keys() | objects.keys()), 0)
-    names = "".join(name + "\n" for name, _ in objects.values())
-    batch = io.BytesIO(_git(folder, "cat-file", "--batch=%(objectsize)", stdin=names.encode()))
+    check_limits(count := len(committed.keys() | objects.keys()), 0)
+    names = "".join(name + "\n" for name, _ in objects.values()).encode()
+    sizes = _git(folder, "cat-file", "--batch-check=%(objectsize)", stdin=names).splitlines()
+    check_limits(count, sum(int(size) for size in sizes if size.isdigit()))
+    batch = io.BytesIO(_git(folder, "cat-file", "--batch=%(objectsize)", stdin=names))
     for path, (_, executable) in objects.items():
         if not (size := batch.readline().strip()).isdigit():
             raise Refused(f"{path}: its committed version is not in this clone; fetch it, or give a diff")

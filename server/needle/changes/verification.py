@@ -7,8 +7,10 @@ from needle.changes.checkout import checkout
 from needle.changes.judgement import Judgement
 from needle.changes.plan import Plan
 from needle.changes.reach import Reach
+from needle.changes.score import judge_by_goal
 from needle.changes.trial import Trial
 from needle.domain.change import FileChange, Intent, Permission, Verdict, Verification
+from needle.domain.goal import Goal
 from needle.domain.job import Job, WorkerFailed
 from needle.runners.sandbox import sandbox_fault
 from needle.source.tree import Tree
@@ -19,29 +21,38 @@ _UNTRUSTED = "No test was run, because this repository is not trusted: run `need
 
 
 def verify(
-    tree: Tree, pool: Pool, files: Sequence[FileChange], intent: Intent, permit: Callable[[Permission], bool], job: Job
+    tree: Tree,
+    pool: Pool,
+    files: Sequence[FileChange],
+    intent: Intent,
+    permit: Callable[[Permission], bool],
+    job: Job,
+    goal: Goal | None = None,
 ) -> Verification:
-    """Test the `after` side of the files against the `before` side. Nothing runs until `permit` agrees."""
+    """Test the `after` side of the files against the `before` side, in the tree as last refreshed.
+
+    Nothing runs until `permit` agrees.
+    """
     job.report("Finding the tests that reach the change")
-    pool.start()
     with tree.lock:
-        tree.refresh()
         listed = frozenset(tree.tracker.paths)
     fault, plan = sandbox_fault(), Plan(tree.root, listed, files)
     request = "\n".join((intent.task, *intent.acceptance_criteria))
     with ThreadPoolExecutor(1) as aside:
         studied = aside.submit(pool.run, tree, "needle.changes.reach:study", files, request, plan.scripts(), job=job)
-        with checkout(tree.root, job, files, isolated=fault is None, listed=listed) as copy:
+        with checkout(tree.root, job, files, isolated=fault is None, editable=False, listed=listed) as copy:
             try:
                 reach: Reach = studied.result()
             except WorkerFailed as error:
                 return _inconclusive(f"The patch could not be read: {error}.")
             judgement = Judgement(Trial(copy, plan, files, job), plan, reach, files, intent)
-            if not judgement.commands:
+            commands = (*(command.argv for command in judgement.commands), *([goal.argv] if goal else []))
+            if not commands:
                 return _inconclusive(_NO_RUNNER if reach.tests is None else judgement.unreached)
-            commands = tuple(command.argv for command in judgement.commands)
             if not permit(Permission(root=str(tree.root), commands=commands, sandboxed=fault is None)):
                 return _inconclusive(f"No test was run. {fault}" if fault else _UNTRUSTED)
+            if goal:
+                return judge_by_goal(copy, goal, files, judgement.decide() if judgement.commands else None, job)
             return judgement.decide()
 
 

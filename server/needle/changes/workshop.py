@@ -9,8 +9,9 @@ from needle.changes.admission import from_contents, from_edits
 from needle.changes.checkout import Checkout, checkout
 from needle.changes.endings import keep_form
 from needle.changes.paths import admit_path, read_content
+from needle.changes.stamps import stamp_of
 from needle.changes.trust import grant_of
-from needle.domain.change import Edit, FileChange, Intent, Refused
+from needle.domain.change import Edit, FileChange, Files, Intent, Refused
 from needle.domain.model import UsageError
 from needle.runners.process import Completed, Limits
 from needle.runners.sandbox import sandbox_fault
@@ -23,8 +24,6 @@ from needle.workers.model.shelf import Shelf
 from needle.workers.process import Task
 
 COMMAND_SECONDS = 120
-
-Files = tuple[FileChange, ...]
 
 
 @contextlib.contextmanager
@@ -46,7 +45,7 @@ class Workshop:
         intent: Intent,
         is_protected: Callable[[str], bool],
         copy: Checkout,
-        stamps: dict[str, object],
+        stamps: dict[str, int | None],
     ) -> None:
         self._task, self._session, self._copy, self._stamps = task, session, copy, stamps
         self._allowed, self._is_protected = intent.allowed_paths, is_protected
@@ -144,8 +143,7 @@ def outcome_of(done: Completed) -> str:
     return f"{done.output.rstrip()}\n[{done.stopped or f'exit status {done.status}'}]".lstrip("\n")
 
 
-def _stamp(task: Task, path: str) -> object:
+def _stamp(task: Task, path: str) -> int | None:
     with contextlib.suppress(OSError):
-        status = os.lstat(task.mirror.root / path)
-        return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+        return stamp_of(os.lstat(task.mirror.root / path))
     return None

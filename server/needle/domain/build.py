@@ -2,29 +2,17 @@
 
 from pydantic import Field
 
-from needle.domain.change import AllowedPath, FileChange, Intent
+from needle.domain.change import AllowedPath, Files, Intent
+from needle.domain.goal import Goal, Score
 from needle.domain.model import Model
 from needle.domain.usage import Usage
 
 
-class Score(Model):
-    """`total` is None where the runner does not say. `is_clean` means that it exited well and named no failure."""
-
-    passed: int
-    total: int | None = None
-    is_clean: bool = False
-
-    def __str__(self) -> str:
-        return f"{self.passed}{'' if self.total is None else f'/{self.total}'} passed"
-
-
-class BuildRequest(Model):
-    """`spec` is the text, and `spec_path` its file, if that is in the repository. Without `until`, all must pass."""
+class BuildRequest(Goal):
+    """`spec` is the text, and `spec_path` its file, if that is in the repository."""
 
     spec: str = Field(min_length=1)
     spec_path: str | None = None
-    test: str = Field(min_length=1)
-    until: int | None = Field(None, ge=1)
     allowed_paths: tuple[AllowedPath, ...] = ()
     fresh: bool = False
 
@@ -32,14 +20,15 @@ class BuildRequest(Model):
     def intent(self) -> Intent:
         return Intent(task=f"Build {self.spec_path or 'the spec'}", allowed_paths=self.allowed_paths)
 
-    def is_met(self, score: Score) -> bool:
-        return score.is_clean if self.until is None else score.passed >= self.until
+    @property
+    def goal(self) -> Goal:
+        return Goal(test=self.test, until=self.until)
 
 
 class Standing(Model):
     """The best patch so far, which an interrupted build resumes from."""
 
-    files: tuple[FileChange, ...] = ()
+    files: Files = ()
     score: Score = Score(passed=0)
     iterations: int = 0
 

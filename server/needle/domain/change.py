@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, StringConstraints, field_validator, model_validator
 
+from needle.domain.goal import Goal
 from needle.domain.model import Model, UsageError, printable
 
 MAX_FILES = 1000
@@ -98,6 +99,9 @@ class FileChange(Model):
     def reversed(self) -> "FileChange":
         modes = {"mode_before": self.mode_after, "mode_after": self.mode_before}
         return self.replace(before=self.after, after=self.before, renamed_from=None, **modes)
+
+
+Files = tuple[FileChange, ...]
 
 
 class ChangedFile(Model):
@@ -200,15 +204,19 @@ class Preview(ChangeSummary):
 
 
 class Change(Model):
-    """`shown` is the digest that a person last saw; `surroundings` that of the other files at the verdict."""
+    """`shown` is the digest that a person last saw; `surroundings` that of the other files at the verdict.
+
+    A change that a build made has that build's `goal`, and is judged by it.
+    """
 
     id: str
     intent: Intent
-    files: tuple[FileChange, ...] = Field(repr=False)
+    files: Files = Field(repr=False)
     created: float
     state: State = "pending"
     written_by_model: bool = False
     from_buffers: bool = False
+    goal: Goal | None = None
     verification: Verification | None = None
     verification_attempts: int = 0
     repair_attempted: bool = False

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from needle.changes.preview import preview_of
-from needle.domain.change import Change, FileChange, Intent, Refused, Verdict, Verification
+from needle.domain.change import Change, Files, Intent, Refused, Verdict, Verification
 from needle.domain.job import Job, WorkerFailed
 from needle.domain.model import printable
 from needle.engine.ladder import Ladder
@@ -11,7 +11,7 @@ from needle.settings.folders import config_file
 from needle.settings.user import Duty, read_user
 from needle.workers.model.privacy import is_withheld
 
-Files = tuple[FileChange, ...]
+Test = Callable[[Change], Change]
 
 _WRITE, _JUDGE = "needle.changes.authoring:write", "needle.changes.authoring:judge"
 
@@ -31,15 +31,15 @@ class Author:
             raise WorkerFailed(f"no model wrote a patch: {climb.reason}")
         return tuple(climb.result)
 
-    def judge(self, change: Change, check: Callable[[Files], Verification], job: Job) -> Change:
-        """A model's patch is repaired at once. A person's is first called repairable: verifying again asks for it."""
+    def judge(self, change: Change, test: Test, job: Job) -> Change:
+        """A model's patch is repaired at once. A person's is first called repairable: verifying again asks for it.
+
+        A build's is not repaired, since only the build keeps a model from its tests.
+        """
         is_asked = change.written_by_model or change.summary().status is Verdict.REPAIRABLE
-        change, failed = self._verified(change, check, job)
-        if (
-            failed.status is not Verdict.REJECTED
-            or change.repair_attempted
-            or Duty.IMPLEMENTER not in self._ladder.duties()
-        ):
+        change, failed = self._verified(change, test, job)
+        is_spent = change.repair_attempted or change.goal is not None
+        if failed.status is not Verdict.REJECTED or is_spent or Duty.IMPLEMENTER not in self._ladder.duties():
             return change
         if not is_asked:
             note = "Verify it again, and a model will try one repair."
@@ -51,16 +51,15 @@ class Author:
         climb = self._ladder.climb(Duty.IMPLEMENTER, "patch", f"Repair: {change.intent.task}", call, job)
         if not climb.done:
             return change.replace(verification=_noted(failed, f"The repair failed: {climb.reason}"))
-        change, verification = self._verified(change.replace(files=climb.result, written_by_model=True), check, job)
+        change, verification = self._verified(change.replace(files=climb.result, written_by_model=True), test, job)
         return change.replace(verification=_noted(verification, "A model repaired this patch: review it again."))
 
-    def _verified(
-        self, change: Change, check: Callable[[Files], Verification], job: Job
-    ) -> tuple[Change, Verification]:
-        found = check(change.files)
+    def _verified(self, change: Change, test: Test, job: Job) -> tuple[Change, Verification]:
+        found = (change := test(change)).verification
+        assert found
         if change.intent.acceptance_criteria and found.status is not Verdict.REJECTED:
             found = self._reviewed(change, found, job)
-        return change.replace(verification=found, verification_attempts=change.verification_attempts + 1), found
+        return change.replace(verification=found), found
 
     def _reviewed(self, change: Change, tested: Verification, job: Job) -> Verification:
         if Duty.VERIFIER not in self._ladder.duties():

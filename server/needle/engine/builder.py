@@ -1,8 +1,6 @@
 """A build, from its request to a change that a person reviews."""
 
-from filelock import FileLock, Timeout
-
-from needle.changes.durable import storing
+from needle.changes.durable import locking, storing
 from needle.changes.logbook import Logbook
 from needle.changes.trust import grant_of
 from needle.domain.build import BuildReport, BuildRequest, Standing
@@ -24,11 +22,9 @@ def build(repository: Repository, request: BuildRequest, job: Job) -> BuildRepor
         raise Refused(fault)
     with storing():
         book = Logbook(repository.root, request)
-        try:
-            held = FileLock(book.folder / "lock").acquire(blocking=False)
-        except Timeout:
-            raise Refused("this build is running already") from None
-        with held:
+        with locking(book.folder / "lock") as is_ours:
+            if not is_ours:
+                raise Refused("this build is running already")
             if request.fresh:
                 book.keep(Standing())
             call = "needle.changes.building:build", request
@@ -36,7 +32,8 @@ def build(repository: Repository, request: BuildRequest, job: Job) -> BuildRepor
             best = book.standing()
             book.log("end", reached=climb.done, reason=climb.reason, usage=climb.usage.model_dump())
     is_worth = best.files and best.score.passed
-    change = repository.changes.add(request.intent, best.files, written_by_model=True) if is_worth else None
+    origin = {"written_by_model": True, "goal": request.goal}
+    change = repository.changes.add(request.intent, best.files, **origin) if is_worth else None
     return BuildReport(
         reached=climb.done,
         reason=None if climb.done else climb.reason,

@@ -3,7 +3,7 @@
 import contextlib
 import secrets
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 from needle.changes import admission, conflicts
 from needle.changes.buffers import Buffers
@@ -18,7 +18,7 @@ from needle.domain.change import (
     Change,
     ChangeRequest,
     ChangeSummary,
-    FileChange,
+    Files,
     Intent,
     Permission,
     Preview,
@@ -26,6 +26,7 @@ from needle.domain.change import (
     Verdict,
     Verification,
 )
+from needle.domain.goal import Goal
 from needle.domain.job import Job
 from needle.engine.author import Author
 from needle.engine.ladder import Ladder
@@ -34,7 +35,6 @@ from needle.source.listing import folders_of
 from needle.source.tree import Tree
 from needle.workers.pool import Pool
 
-Files = tuple[FileChange, ...]
 Ask = Callable[[Permission], bool] | None
 
 
@@ -64,7 +64,7 @@ class Changes:
                 return self.add(request, self._author.write(request, job), written_by_model=True)
         return self.add(request, files, from_buffers=request.from_buffers)
 
-    def add(self, intent: Intent, files: Files, **origin: bool) -> Change:
+    def add(self, intent: Intent, files: Files, **origin: object) -> Change:
         """Store admitted files as a new change."""
         intent = Intent.model_validate({name: getattr(intent, name) for name in Intent.model_fields})
         change = Change(id=secrets.token_hex(6), intent=intent, files=files, created=time.time()).replace(**origin)
@@ -74,24 +74,16 @@ class Changes:
 
     def verify(self, change_id: str, job: Job, ask: Ask = None) -> Change:
         change = self._unapplied(change_id)
-        return self._record(
-            change, lambda: self._author.judge(change, lambda it: self.check(change.intent, it, job, ask), job)
-        )
+        conflicts.check_disk(self._tree, change)
+        return self._record(change, self._author.judge(change, lambda it: self._tested(it, job, ask), job))
 
     def verify_uncommitted(self, intent: Intent, job: Job) -> Verification:
         """The edits are in the working tree already, so nothing is stored."""
         if files := uncommitted(self._tree.root):
-            return self.check(intent, files, job)
+            self._pool.start()
+            self._tree.refresh()
+            return self._check(intent, files, job)
         return Verification(status=Verdict.INCONCLUSIVE, findings=("There are no uncommitted edits to verify.",))
-
-    def check(self, intent: Intent, files: Sequence[FileChange], job: Job, ask: Ask = None) -> Verification:
-        """Run the tests, if that is trusted or approved. Stores nothing."""
-        from needle.changes.verification import verify
-
-        def permit(permission: Permission) -> bool:
-            return is_granted(self._tree.root, permission) or (ask is not None and ask(permission))
-
-        return verify(self._tree, self._pool, files, intent, permit, job)
 
     def preview(self, change_id: str) -> Preview:
         with storing():
@@ -114,7 +106,8 @@ class Changes:
                     applied = change.replace(state="applied", applied=time.time())
                     return self._journal.commit(applied, change.files, emptied)
             if not verified:
-                self._test_again(change, job, ask)
+                job.report("Verifying against the files as they are now")
+                self._record(change, self._tested(change, job, ask))  # With no model, so it stays the patch previewed.
         raise Refused("other files changed while the tests ran: apply again once they are still")
 
     def undo(self, change_id: str | None = None) -> Change:
@@ -150,18 +143,25 @@ class Changes:
             self._store.put(stored.replace(repair_attempted=True))
         return not stored.repair_attempted
 
-    def _test_again(self, change: Change, job: Job, ask: Ask) -> None:
-        """No model is asked, so the patch stays the one that was previewed."""
-        job.report("Verifying against the files as they are now")
-        counted = change.replace(verification_attempts=change.verification_attempts + 1)
-        self._record(change, lambda: counted.replace(verification=self.check(change.intent, change.files, job, ask)))
-
-    def _record(self, change: Change, judge: Callable[[], Change]) -> Change:
-        """Store a verdict with the surroundings that it holds for. No lock is held while tests run."""
-        conflicts.check_disk(self._tree, change)
+    def _tested(self, change: Change, job: Job, ask: Ask) -> Change:
+        """With a new verdict, and the surroundings that it holds for. No lock is held while tests run."""
+        self._pool.start()
         around = surroundings(self._tree, change.summary().paths)
-        judged = judge()
-        judged = judged.replace(surroundings=around())
+        found = self._check(change.intent, change.files, job, ask, change.goal)
+        attempts = change.verification_attempts + 1
+        return change.replace(verification=found, verification_attempts=attempts, surroundings=around())
+
+    def _check(self, intent: Intent, files: Files, job: Job, ask: Ask = None, goal: Goal | None = None) -> Verification:
+        """Run the tests, if that is trusted or approved."""
+        from needle.changes.verification import verify
+
+        def permit(permission: Permission) -> bool:
+            return is_granted(self._tree.root, permission) or (ask is not None and ask(permission))
+
+        return verify(self._tree, self._pool, files, intent, permit, job, goal)
+
+    def _record(self, change: Change, judged: Change) -> Change:
+        """Store what has become of a change, with what other processes have noted on it meanwhile."""
         with self._writing():
             stored = self._unapplied(change.id)
             if stored.files != change.files:

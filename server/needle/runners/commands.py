@@ -25,22 +25,32 @@ class Command:
 
 @dataclass(frozen=True)
 class Family:
-    """The runners of one language: its files, those of them that hold tests, and how to launch one."""
+    """One language: its files, the names of those that hold tests, how to launch one, and the runners that may."""
 
-    files: str
+    suffixes: tuple[str, ...]
     tests: str
     launch: Callable[[Layout, Target], Launch | None]
+    runners: tuple[str, ...]
+
+    def holds_tests(self, path: str) -> bool:
+        return bool(re.search(self.tests, path))
 
 
 FAMILIES = (
-    Family(r"\.py$", r"(^|/)(test[^/]*|[^/]*_test)\.py$", python.launch),
-    Family(r"\.rs$", r"(^|/)(lib|main|tests/[^/]*)\.rs$", cargo.launch),
-    Family(r"\.go$", r"_test\.go$", toolchains.go),
-    Family(r"\.[cm]?[jt]sx?$", r"[./_-](test|spec)\.\w+$|(^|/)(tests?|__tests__|spec)/|^test\.", javascript.launch),
-    Family(r"\.(java|kt)$", r"(^|/)src/test/", toolchains.jvm),
-    Family(r"\.rb$", r"_(spec|test)\.rb$|(^|/)test_[^/]*$", toolchains.ruby),
-    Family(r"\.cs$", r"Tests?\.cs$", toolchains.dotnet),
+    Family((".py",), r"(^|/)(test[^/]*|[^/]*_test)\.py$", python.launch, ("pytest", "unittest", "django")),
+    Family((".rs",), r"(^|/)(lib|main|tests/[^/]*)\.rs$", cargo.launch, ("cargo",)),
+    Family((".go",), r"_test\.go$", toolchains.go, ("go",)),
+    Family(
+        (".js", ".jsx", ".cjs", ".mjs", ".ts", ".tsx", ".cts", ".mts"),
+        r"[./_-](test|spec)\.\w+$|(^|/)(tests?|__tests__|spec)/|^test\.",
+        javascript.launch,
+        ("jest", "vitest", "mocha", "node:test"),
+    ),
+    Family((".java", ".kt"), r"(^|/)src/test/", toolchains.jvm, ("maven", "gradle")),
+    Family((".rb",), r"_(spec|test)\.rb$|(^|/)test_[^/]*$", toolchains.ruby, ("rspec", "minitest")),
+    Family((".cs",), r"Tests?\.cs$", toolchains.dotnet, ("dotnet",)),
 )
+_SUFFIXES = tuple(suffix for family in FAMILIES for suffix in family.suffixes)
 
 # How a runner is told which tests to run: arguments, and what joins several tests. None repeats the arguments.
 FILTERS: dict[str, tuple[tuple[str, ...], str | None]] = {
@@ -75,7 +85,7 @@ def commands(layout: Layout, targets: Iterable[Target]) -> list[Command]:
         return list(dict.fromkeys(_custom(template, target) for target in targets))
     groups: dict[tuple[object, ...], list[Launch]] = {}
     for target in targets:
-        if launch := _launch(layout, target):
+        if (family := family_of(target.path)) and (launch := family.launch(layout, target)):
             groups.setdefault((launch.cwd, launch.program, launch.test is None), []).append(launch)
     return [_merged(launches) for launches in groups.values()]
 
@@ -84,20 +94,20 @@ def suite(layout: Layout) -> list[Command]:
     """The commands that run every test of every project in the repository."""
     if template := layout.manifest(PROJECT_FILE).options:
         return [_custom(template, None)]
-    tests = (path for path in layout.project.paths("*") if path.endswith(".rs") or origin(path) is Origin.TEST)
-    paths = [path for path in tests if not _NOT_THE_PROJECT.search(path)]
+    code = [path for path in layout.project.paths("*") if path.endswith(_SUFFIXES)]
     found: dict[Command, None] = {}
     for family in FAMILIES:
-        for path in filter(re.compile(family.tests).search, filter(re.compile(family.files).search, paths)):
-            if launch := family.launch(layout, Target(path)):
+        for path in filter(family.holds_tests, (path for path in code if path.endswith(family.suffixes))):
+            is_test = path.endswith(".rs") or origin(path) is Origin.TEST
+            if is_test and not _NOT_THE_PROJECT.search(path) and (launch := family.launch(layout, Target(path))):
                 found[Command(launch.runner, launch.suite, launch.suite_cwd or launch.cwd)] = None
     # Bare discovery is only a guess, so it gives way to a runner that the same project names.
     named = {each.cwd for each in found if each.runner in ("pytest", "django")}
     return [each for each in found if each.runner != "unittest" or each.cwd not in named]
 
 
-def _launch(layout: Layout, target: Target) -> Launch | None:
-    return next((family.launch(layout, target) for family in FAMILIES if re.search(family.files, target.path)), None)
+def family_of(path: str) -> Family | None:
+    return next((family for family in FAMILIES if path.endswith(family.suffixes)), None)
 
 
 def _merged(launches: Sequence[Launch]) -> Command:

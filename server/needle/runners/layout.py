@@ -1,5 +1,6 @@
 """Where a project keeps its manifests and environments, and the values that runners speak in."""
 
+import functools
 import posixpath
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -58,11 +59,12 @@ class Layout:
 
     def above(self, path: str, *names: str) -> Iterator[str]:
         """The files with these names in the folders around a path, nearest first."""
-        return (file for file in _around(path, names) if self.project.has(file))
+        return filter(self.project.has, _around(path.rpartition("/")[0], names))
 
     def installed(self, path: str, cwd: str, *names: str) -> str | None:
         """The nearest such program, which git may ignore, as it is called from `cwd`."""
-        return next((relative(file, cwd) for file in _around(path, names) if self.project.exists(file)), None)
+        found = next(filter(self.project.exists, _around(path.rpartition("/")[0], names)), None)
+        return found and relative(found, cwd)
 
 
 def folder(path: str) -> str:
@@ -73,13 +75,15 @@ def inside(parent: str, name: str) -> str:
     return posixpath.normpath(posixpath.join(parent, name))
 
 
+@functools.lru_cache(maxsize=4096)
 def relative(path: str, cwd: str) -> str:
     """A path as an argument, which no program can take for an option."""
     path = posixpath.relpath(f"/{path}", f"/{cwd}")
     return f"./{path}" if path.startswith(("-", "@")) else path
 
 
-def _around(path: str, names: Sequence[str]) -> Iterator[str]:
-    while path:
-        path = posixpath.dirname(path)
-        yield from (posixpath.join(path, name) for name in names)
+@functools.lru_cache(maxsize=4096)
+def _around(parent: str, names: tuple[str, ...]) -> tuple[str, ...]:
+    """These names in a folder and in each above it. The root is the empty string."""
+    here = tuple(posixpath.join(parent, name) for name in names)
+    return here + _around(parent.rpartition("/")[0], names) if parent else here

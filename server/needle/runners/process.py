@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -37,6 +38,11 @@ class Completed:
     output: str
     stopped: str | None = None
     is_abridged: bool = False
+
+    @property
+    def plain(self) -> str:
+        """The output without colours and carriage returns."""
+        return re.sub(r"\x1b\[[0-9;]*[A-Za-z]|\r", "", self.output)
 
 
 class _Output:

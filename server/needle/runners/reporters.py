@@ -11,11 +11,10 @@ from needle.runners import results
 from needle.runners.commands import CUSTOM, Command
 from needle.runners.process import Completed, Limits
 from needle.runners.results import Case
-from needle.runners.sandbox import REPORTS, Sandbox
+from needle.runners.sandbox import REPORTS, Builds, Sandbox
 from needle.source.files import Unreadable, read_disk
 
 _REPORT = f"{REPORTS}/report"
-_ESCAPES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|\r")
 
 
 @dataclass(frozen=True)
@@ -84,7 +83,7 @@ def runner_of(command: Command) -> str:
 def warm_up(sandbox: Sandbox, command: Command, job: Job, limits: Limits) -> None:
     """Fill the build caches from the unpatched tree."""
     reporter = REPORTERS[command.runner]
-    sandbox.run([*command.argv, *reporter.dry], job, cwd=command.cwd, limits=limits, keep_builds=True)
+    sandbox.run([*command.argv, *reporter.dry], job, cwd=command.cwd, limits=limits, builds="kept")
 
 
 def run_tests(
@@ -107,10 +106,9 @@ def run_tests(
         argv[at:at] = [*options, *(reporter.bail if until else ())]
     report = sandbox.reports / posixpath.basename(_REPORT)
     sandbox.clear_reports()
-    completed = sandbox.run(
-        argv, job, cwd=command.cwd, limits=limits, variables=variables, keep_builds=keep_builds, until=until
-    )
-    output = _ESCAPES.sub("", completed.output)
+    builds: Builds = "kept" if keep_builds else "in memory" if reporter and not reporter.compiles else "on disk"
+    completed = sandbox.run(argv, job, cwd=command.cwd, limits=limits, variables=variables, builds=builds, until=until)
+    output = completed.plain
     if reporter is None:
         whole = Case("", (), "failed" if completed.status else "passed", output)
         return Run(command, runner, () if completed.stopped else (whole,), completed)

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from needle.domain.job import Job
 from needle.runners.machine import clean_environment, visible_paths
@@ -16,7 +17,12 @@ from needle.runners.process import Completed, Limits, run_bounded
 # Stands for the folder in which a command may leave a report, in its arguments and its variables.
 REPORTS = "{needle-reports}"
 
+# Where a command's build products go. Only those of the unpatched tree may be kept: no patch may write what a later
+# run reads. A layer on disk lasts until the files change, but taking it down makes the kernel flush the whole disk.
+Builds = Literal["kept", "on disk", "in memory"]
+
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
+_DEVICES = ("--proc", "/proc", "--dev", "/dev")
 _OWN = Path("/run/needle")
 _GRANT = "or let tests run without a sandbox: `needle trust --no-sandbox`"
 
@@ -32,22 +38,9 @@ def sandbox_fault() -> str | None:
     return None
 
 
-def _trial(*mounts: str) -> str | None:
-    argv = [
-        "bwrap",
-        *_ISOLATION,
-        "--ro-bind",
-        "/",
-        "/",
-        "--proc",
-        "/proc",
-        "--dev",
-        "/dev",
-        *mounts,
-        "/bin/sh",
-        "-c",
-        ":",
-    ]
+def _trial(*mounts: str, script: str = ":") -> str | None:
+    """Why bubblewrap cannot run a script with these mounts, if it cannot."""
+    argv = ["bwrap", *_ISOLATION, "--ro-bind", "/", "/", *_DEVICES, *mounts, "/bin/sh", "-c", script]
     try:
         done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=20)
     except (OSError, subprocess.TimeoutExpired) as error:
@@ -55,22 +48,42 @@ def _trial(*mounts: str) -> str | None:
     return done.stderr.decode(errors="replace").strip().partition("\n")[0][:200] if done.returncode else None
 
 
+def _layered(folder: Path) -> tuple[str, ...]:
+    """The options that mount a folder so that writes to it are forgotten. Its place must follow."""
+    return "--overlay-src", str(folder), "--tmp-overlay"
+
+
+@functools.cache
+def _can_layer(folder: Path, script: str = ":") -> bool:
+    """The script finds the folder at /dev."""
+    return _trial(*_layered(folder), "/dev", script=script) is None
+
+
 @dataclass(frozen=True)
 class Sandbox:
     """Runs commands in `copy`, which they see at the path `root`, so that editable installs load the copy.
 
-    `lent` are ignored folders of `root`, such as `.venv`. `caches` hold build products: a run that may not keep
-    what it builds sees them through a layer in `scratch`, which the owner empties when the files change.
-    `shown` are further paths to read, which only the user may name.
+    `lent` are ignored folders of `root`, such as `.venv`. `caches` hold build products. The owner empties `scratch`
+    when the files change. Unless the copy is `editable`, what a command writes to it is forgotten where possible.
     """
 
     root: Path
-    copy: Path
-    caches: Path
-    scratch: Path
+    slot: Path
     lent: Sequence[str]
     isolated: bool
-    shown: Sequence[Path] = ()
+    editable: bool
+
+    @property
+    def copy(self) -> Path:
+        return self.slot / "tree"
+
+    @property
+    def caches(self) -> Path:
+        return self.slot / "caches"
+
+    @property
+    def scratch(self) -> Path:
+        return self.slot / "scratch"
 
     @property
     def reports(self) -> Path:
@@ -80,6 +93,14 @@ class Sandbox:
     def seen_root(self) -> Path:
         """The path of the copy, as a command sees it."""
         return self.root if self.isolated else self.copy
+
+    @functools.cached_property
+    def forgets(self) -> bool:
+        """Whether no command can change the copy. Before Linux 6.6, a layer cannot replace a folder."""
+        if self.editable or not self.isolated:
+            return False
+        self.reports.mkdir(parents=True, exist_ok=True)
+        return _can_layer(self.scratch, "rm -r /dev/reports && mkdir /dev/reports")
 
     def clear_reports(self) -> None:
         shutil.rmtree(self.reports, ignore_errors=True)
@@ -92,21 +113,22 @@ class Sandbox:
         cwd: str = ".",
         limits: Limits = Limits(),  # noqa: B008
         variables: Mapping[str, str] | None = None,
-        keep_builds: bool = False,
+        builds: Builds = "on disk",
         until: bytes | None = None,
+        shown: Sequence[Path] = (),
     ) -> Completed:
-        """`keep_builds` is only for the unpatched tree: no patch may write what a later run reads."""
+        """`shown` are further paths to read, which only the user may name."""
         for name in ("reports", "home", "upper", "work"):
             (self.scratch / name).mkdir(parents=True, exist_ok=True)
         own = _OWN if self.isolated else self.scratch
-        caches = _OWN / "caches" if self.isolated else self.caches if keep_builds else self._copied_caches()
+        caches = _OWN / "caches" if self.isolated else self._writable_caches(builds)
         environment = clean_environment() | {
             "HOME": str(own / "home"),
             "PYTHONPYCACHEPREFIX": str(caches / "python"),
             "CARGO_TARGET_DIR": str(caches / "cargo"),
             "GOCACHE": str(caches / "go"),
         }
-        if not keep_builds:
+        if builds != "kept":
             environment["PYTHONDONTWRITEBYTECODE"] = "1"  # Python misses an edit of the same size within one second.
         if not self.isolated:
             environment |= dict.fromkeys(("TMPDIR", "TEMP", "TMP", "USERPROFILE"), environment["HOME"])
@@ -119,42 +141,41 @@ class Sandbox:
                     (self.copy / path).symlink_to(self.root / path, target_is_directory=True)
             return run_bounded(command, self.copy / cwd, environment, limits, job, until)
         program = self.root / cwd / argv[0] if "/" in argv[0] else Path(shutil.which(argv[0]) or "")
-        mounts = self._mounts(environment, Path(os.path.normpath(program)), keep_builds)
+        mounts = self._mounts(environment, Path(os.path.normpath(program)), shown, builds)
         # Half of the memory, in KiB, and files of 1 GiB, in blocks: pytest keeps what a test prints in a file.
         memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 11
         start = ["/bin/sh", "-c", f'{{ ulimit -d {memory}; ulimit -f {1 << 21}; }} 2>/dev/null; exec "$@"', "needle"]
         bwrap = [shutil.which("bwrap") or "bwrap", *_ISOLATION, *mounts, "--chdir", str(self.root / cwd)]
         return run_bounded([*bwrap, *start, *command], self.scratch, environment, limits, job, until)
 
-    def _mounts(self, environment: Mapping[str, str], program: Path, keep_builds: bool) -> list[str]:
+    def _mounts(
+        self, environment: Mapping[str, str], program: Path, shown: Sequence[Path], builds: Builds
+    ) -> list[str]:
         lent = self._lendable()
-        mounts: list[object] = ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", "/var/tmp"]
+        mounts: list[object] = [*_DEVICES, "--tmpfs", "/tmp", "--tmpfs", "/var/tmp"]
         for name in sorted(environment.keys() & {"CARGO_HOME", "RUSTUP_HOME"}):
             mounts += ["--tmpfs", environment[name]]  # They make locks and folders beside what they read.
-        programs = [program, *self.shown, *(self.root / path / "bin/python" for path in lent)]
-        for path in visible_paths(environment, programs, self.shown):
+        programs = [program, *shown, *(self.root / path / "bin/python" for path in lent)]
+        for path in visible_paths(environment, programs, shown):
             if not path.is_relative_to(self.root):
                 mounts += ["--ro-bind", path, path]
-        mounts += ["--bind", self.copy, self.root]
+        mounts += [*(_layered(self.copy) if self.forgets else ("--bind", self.copy)), self.root]
         for path in (self.root / path for path in lent):
-            # Tools write scratch files into node_modules; an overlay lets them, and forgets it.
-            mounts += (
-                ["--overlay-src", path, "--tmp-overlay", path] if self._layers(path) else ["--ro-bind", path, path]
-            )
+            is_written = path.name == "node_modules"  # Tools keep scratch files there.
+            mounts += [*(_layered(path) if is_written and _can_layer(path) else ("--ro-bind", path)), path]
         mounts += ["--bind", self.reports, _OWN / "reports", "--tmpfs", _OWN / "home"]
-        if not keep_builds and self._has_overlays:
+        if builds == "in memory" and _can_layer(self.caches):
+            mounts += [*_layered(self.caches), _OWN / "caches"]
+        elif builds != "kept" and self._has_overlays:
             mounts += self._cache_overlay(_OWN / "caches")
         else:
-            mounts += ["--bind", self.caches if keep_builds else self._copied_caches(), _OWN / "caches"]
+            mounts += ["--bind", self._writable_caches(builds), _OWN / "caches"]
         return [*map(str, mounts), "--remount-ro", "/"]
 
     def _lendable(self) -> list[str]:
         """A run may have put a link in the place of a folder, and nothing is mounted or made through one."""
         places = ((path, self.copy / path) for path in self.lent)
         return [path for path, at in places if at.parent.is_dir() and os.path.realpath(at) == str(at)]
-
-    def _layers(self, folder: Path) -> bool:
-        return folder.name == "node_modules" and _trial("--overlay-src", str(folder), "--tmp-overlay", "/dev") is None
 
     def _cache_overlay(self, place: Path) -> list[str]:
         layers = (self.scratch / "upper", self.scratch / "work", place)
@@ -165,7 +186,9 @@ class Sandbox:
         """They need bubblewrap 0.10 and Linux 5.11."""
         return _trial(*self._cache_overlay(Path("/dev"))) is None
 
-    def _copied_caches(self) -> Path:
+    def _writable_caches(self, builds: Builds) -> Path:
+        if builds == "kept":
+            return self.caches
         if not (self.scratch / "caches").exists():
             shutil.copytree(self.caches, self.scratch / "caches", symlinks=True)
         return self.scratch / "caches"
