@@ -4,7 +4,7 @@ import pytest
 
 from needle.domain.job import Job
 from needle.settings.user import Budget, ModelSettings
-from needle.workers.model.chat import Message, Unavailable
+from needle.workers.model.chat import Message, Unavailable, api_key
 from needle.workers.model.endpoint import MAX_REPLY_BYTES
 from needle.workers.model.session import Session, TooLong
 from tests.scripted import Raw
@@ -50,6 +50,12 @@ def test_a_reply_of_another_shape_is_no_answer(scripted, body):
 def test_a_reply_past_the_limit_is_no_answer(scripted):
     with pytest.raises(Unavailable, match="limit of 4 MiB"):
         send(scripted("x" * MAX_REPLY_BYTES))
+
+
+def test_a_key_that_was_pasted_with_curly_quotes_is_named_as_the_fault(monkeypatch):
+    monkeypatch.setenv("MY_KEY", "\u201ckey\u201d")
+    with pytest.raises(Unavailable, match="api_key_env"):
+        api_key(ModelSettings(provider="openai", model="any", api_key_env="MY_KEY"))
 
 
 def test_a_server_that_asks_for_a_long_pause_is_not_waited_for(scripted):

@@ -81,4 +81,6 @@ def api_key(model: ModelSettings) -> str | None:
         return None
     if not (key := os.environ.get(model.api_key_env, "").strip()):
         raise Unavailable("the variable that api_key_env names is not set")
+    if not (key.isascii() and key.isprintable()):
+        raise Unavailable("the variable that api_key_env names has a character that no key has")
     return key
