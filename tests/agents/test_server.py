@@ -6,7 +6,7 @@ import subprocess
 import jsonschema
 import pytest
 
-from needle.agents.wire import MAX_BYTES
+from needle.domain.message import MAX_BYTES
 from tests.agent import agent
 from tests.editor import editor
 from tests.processes import assert_gone, children_of, eventually

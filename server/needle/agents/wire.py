@@ -4,19 +4,13 @@ import asyncio
 import contextlib
 import json
 import os
-import re
 import threading
 from typing import Any
 
 import anyio
 from mcp.types import INVALID_REQUEST
 
-MAX_BYTES = 64 << 20
-
-# Clients write a request's id either before its parameters or after them.
-_ID = rb'"id"\s*:\s*(0|[1-9]\d{0,18}|"[\w.:-]*")\s*'
-_LEADING_ID, _TRAILING_ID = re.compile(rb"\A\s*\{[^{]*?" + _ID + b","), re.compile(_ID + rb"[^{}]*\}\s*\Z")
-_EDGE_BYTES = 300
+from needle.domain.message import EDGE_BYTES, MAX_BYTES, excess, request_id
 
 
 class Wire(anyio.AsyncFile[str]):
@@ -58,17 +52,16 @@ class Wire(anyio.AsyncFile[str]):
     def _pump(self) -> None:
         with contextlib.suppress(OSError, RuntimeError):
             while line := self._input.readline(MAX_BYTES + 1):
-                if len(line) > MAX_BYTES:
-                    self._loop.call_soon_threadsafe(self._send, self._refusal(line))
+                if limit := excess(line):
+                    self._loop.call_soon_threadsafe(self._send, self._refusal(line, limit))
                 else:
                     self._loop.call_soon_threadsafe(self._lines.put_nowait, line.decode(errors="replace"))
         self.hang_up()
 
-    def _refusal(self, start: bytes) -> str:
-        """Skip the rest of a message that is too long. With its id, the client need not wait for a reply."""
-        end = start[-_EDGE_BYTES:]
+    def _refusal(self, start: bytes, limit: str) -> str:
+        """Skip the rest of the message. With its id, the client need not wait for a reply."""
+        end = start[-EDGE_BYTES:]
         while not end.endswith(b"\n") and (more := self._input.readline(1 << 20)):
-            end = (end + more)[-_EDGE_BYTES:]
-        found = _LEADING_ID.match(start[:_EDGE_BYTES]) or _TRAILING_ID.search(end)
-        error = {"code": INVALID_REQUEST, "message": f"a message is limited to {MAX_BYTES >> 20} MiB: split the change"}
-        return json.dumps({"jsonrpc": "2.0", "id": found and json.loads(found[1]), "error": error}) + "\n"
+            end = (end + more)[-EDGE_BYTES:]
+        error = {"code": INVALID_REQUEST, "message": limit}
+        return json.dumps({"jsonrpc": "2.0", "id": request_id(start, end), "error": error}) + "\n"
