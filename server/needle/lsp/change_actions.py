@@ -9,7 +9,7 @@ from needle.domain.change import ChangeRequest, ChangeSummary, Refused, Verdict
 from needle.domain.model import UsageError, printable
 from needle.engine.repository import Repository
 from needle.lsp import changes
-from needle.lsp.approval import tell
+from needle.lsp.messages import tell
 from needle.lsp.previews import show_change
 from needle.lsp.server import NeedleServer, Params
 

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 import xxhash
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException
 
 from needle.domain.answer import Answer, ResolutionKind
 from needle.domain.need import Route, Subject, SubjectKind
 from needle.engine.repository import Repository
-from needle.lsp.approval import plain, tell
+from needle.lsp.messages import ask, tell
 from needle.lsp.needs import NeedParams, resolve
 from needle.lsp.pages import show_file, write_page
 from needle.lsp.server import NeedleServer
@@ -43,11 +42,7 @@ def _actions(repository: Repository, path: str, params: types.CodeActionParams) 
     """Offered only when asked for: they apply to every name, so every line would get a light bulb."""
     if params.context.trigger_kind == types.CodeActionTriggerKind.Automatic:
         return
-    start = params.range.start
-    cursor = {
-        "textDocument": {"uri": params.text_document.uri},
-        "position": {"line": start.line, "character": start.character},
-    }
+    cursor = {"textDocument": params.text_document, "position": params.range.start}
     for name, (_, title) in _COMMANDS.items():
         yield types.CodeAction(title, kind="source.needle", command=types.Command(title, name, arguments=[cursor]))
 
@@ -69,15 +64,8 @@ async def _ask_and_show(server: NeedleServer, params: NeedParams) -> Answer:
 
 
 async def _pick(server: NeedleServer, answer: Answer) -> Subject | None:
-    leads = {plain(f"{lead.symbol} ({lead.path}:{lead.lines[0]})"): lead for lead in answer.leads}
-    question = types.ShowMessageRequestParams(
-        types.MessageType.Info, plain(f"Which {answer.subject.name}?"), list(map(types.MessageActionItem, leads))
-    )
-    try:
-        picked = await server.window_show_message_request_async(question)
-    except JsonRpcException:
-        return None
-    if not (lead := picked and leads.get(picked.title)):
+    leads = {f"{lead.symbol} ({lead.path}:{lead.lines[0]})": lead for lead in answer.leads}
+    if not (lead := await ask(server, f"Which {answer.subject.name}?", leads)):
         return None
     name = lead.symbol if answer.subject.kind is SubjectKind.SYMBOL else answer.subject.name
     return answer.subject.replace(name=name, path=lead.path)

@@ -5,7 +5,7 @@ from pathlib import Path
 from lsprotocol import types
 
 from needle.domain.model import UsageError
-from needle.lsp.approval import tell
+from needle.lsp.messages import tell
 from needle.lsp.server import NeedleServer
 from needle.settings.folders import cache_folder
 

@@ -46,9 +46,7 @@ def register(server: NeedleServer) -> None:
 
 def _actions(repository: Repository, path: str, params: types.CodeActionParams) -> Iterator[types.CodeAction]:
     def command(title: str, name: str, where: types.Range, **more: str) -> types.Command:
-        ends = {"start": where.start, "end": where.end}
-        lines = {key: {"line": end.line, "character": end.character} for key, end in ends.items()}
-        return types.Command(title, name, arguments=[{"uri": params.text_document.uri, "range": lines, **more}])
+        return types.Command(title, name, arguments=[{"uri": params.text_document.uri, "range": where, **more}])
 
     diagnostics, is_selected = params.context.diagnostics, params.range.start != params.range.end
     if not (diagnostics or is_selected) or "implementer" not in repository.ladder.duties():
