@@ -40,6 +40,7 @@ def main(cases, repositories):
                     "leads alone: right anywhere": is_right(alone.leads, case),
                     "model: chose": bool(answer.evidence),
                     "model: chose right": is_right(answer.evidence[:1], case),
+                    "model: right first": is_right((answer.evidence + answer.leads)[:1], case),
                     "model: right anywhere": is_right(answer.evidence + answer.leads, case),
                 }
                 counts.update(seen)

@@ -29,3 +29,4 @@ def test_a_trusted_repository_without_tests_is_told_how_to_name_them(project):
     made.cli("trust")
     found = checks(made)
     assert found["trust"][0] == "ok" and "test_command" in found["tests"][1]
+    assert os.environ["NEEDLE_CONFIG"] in found["models"][1]

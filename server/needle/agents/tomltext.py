@@ -47,7 +47,7 @@ def drop(text: str, path: Sequence[Key]) -> str:
 
 
 def _edited(text: str, change: Callable[[Any], None], by_lines: Callable[[str, str], str]) -> str:
-    """Whole lines are edited where that has the right meaning, since tomlkit moves tables and drops comments."""
+    """By lines where that means the same: tomlkit mixes line ends, and deletes the next table's comments."""
     expected, newline = load(text), "\r\n" if "\r\n" in text else "\n"
     change(expected)
     unended = newline if text and not text.endswith("\n") else ""

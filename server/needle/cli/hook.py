@@ -18,8 +18,9 @@ def arrange(words: list[str]) -> list[str]:
 def run(name: str, arguments: argparse.Namespace) -> int:
     reply = {}
     try:
-        event = json.loads(sys.stdin.buffer.read(MAX_EVENT_BYTES).decode("utf-8-sig", "replace"))
-    except (ValueError, RecursionError):
+        with open(0, "rb", closefd=False) as stream:
+            event = json.loads(stream.read(MAX_EVENT_BYTES).decode("utf-8-sig", "replace"))
+    except (OSError, ValueError, RecursionError):
         event = None
     if not isinstance(event, dict):
         expected = f"the host's event, a JSON object of at most {MAX_EVENT_BYTES >> 20} MiB"

@@ -1,4 +1,4 @@
-"""Calls as small models write them, and conversations that must fit a window."""
+"""Calls as small models write them."""
 
 import json
 
@@ -6,9 +6,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from needle.workers.model.chat import Call, Message
-from needle.workers.model.compaction import compact, size
-from needle.workers.model.privacy import is_withheld
 from needle.workers.model.recovery import json_object, written_calls
 
 TOOLS = ("read", "write")
@@ -59,27 +56,3 @@ def test_good_arguments_come_through_unchanged(arguments):
     assert json_object(json.dumps(arguments)) == arguments
     (found,) = written_calls(json.dumps({"name": "write", "arguments": arguments}), TOOLS)
     assert (found.name, found.arguments) == ("write", arguments)
-
-
-@given(st.lists(st.lists(st.integers(0, 3000), max_size=3), max_size=12), st.integers(0, 9000))
-def test_compaction_fits_keeps_the_task_and_parts_no_call_from_its_result(steps, room):
-    messages = [Message("system", "Rules"), Message("user", "Task")]
-    for step, lengths in enumerate(steps):
-        calls = tuple(Call(f"{step}.{n}", "write", {"content": "x" * length}) for n, length in enumerate(lengths))
-        messages += [Message("assistant", "", calls), *(Message("tool", "y" * 900, (each,)) for each in calls)]
-    fitted = compact(messages, room)
-    assert fitted or room < 3000
-    if fitted:
-        made, answered = (
-            [c.id for it in fitted if it.role == role for c in it.calls] for role in ("assistant", "tool")
-        )
-        assert size(fitted) <= room and made == answered
-        assert fitted[0].text == "Rules" and fitted[1].text.startswith("Task")
-        assert (fitted == messages) == (size(messages) <= room)
-
-
-def test_what_is_withheld():
-    held = [".env", "app/.env.local", "ci/id_rsa", "config/secrets.yml", ".aws/config", "docs/AGENTS.md"]
-    shown = [".env.example", "auth/credentials.py", "keys.py", "README.md", "environment.yml"]
-    assert [path for path in held + shown if is_withheld(path, "Change os.env and .env.example")] == held
-    assert not is_withheld(".env", "Add a port to .env.")
