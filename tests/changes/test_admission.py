@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from needle.changes.admission import from_buffers, from_diff, from_edits
 from needle.changes.diffs import unified_diff
 from needle.changes.uncommitted import uncommitted
-from needle.domain.change import MAX_FILES, AllowedPath, Edit, FileChange, Refused
+from needle.domain.change import MAX_EDITS, MAX_FILES, AllowedPath, ChangeRequest, Edit, FileChange, Refused
 from tests.changes.scenario import snapshot
 
 OLD, NEW = b"one\ntwo\nthree\n", b"one\n2\nthree\n"
@@ -201,6 +201,20 @@ def test_limits(tmp_path):
         from_diff(tmp_path, "".join(creation(f"f{n}") for n in range(MAX_FILES + 1)))
     with pytest.raises(Refused, match="32 MiB"):
         from_edits(tmp_path, [Edit(path="big", old="", new="x" * (33 << 20))])
+    with pytest.raises(Refused, match="5,000 edits"):
+        ChangeRequest.parse({"edits": [{}] * (MAX_EDITS + 1)})
+    tree(tmp_path, {"src/x.py": OLD * 600_000})
+    with pytest.raises(Refused, match="number of edits times"):
+        from_edits(tmp_path, [Edit(path="src/x.py", old="one", new="1")] * 600)
+    diffs = {
+        "number of hunks times": DIFF + HUNK * 3000,
+        "2,000,000 lines": "\n" * 2_000_001,
+        "100 folders": creation("d/" * 101 + "f"),
+        "4,096 characters": creation("d/" * 1_000_000),
+    }
+    for message, diff in diffs.items():
+        with pytest.raises(Refused, match=message):
+            from_diff(tmp_path, diff)
 
 
 def test_uncommitted_edits_are_read_without_running_a_filter_or_a_hook(project, tmp_path):

@@ -8,8 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from needle.changes.score import score_of
 from needle.runners import results
 from needle.runners.failure import MAX_LINES, summarize
+from needle.runners.process import Completed
 
 READERS = [results.junit, results.unittest, results.cargo, results.go, results.jest, results.mocha, results.tap]
 PIECES = [
@@ -39,6 +41,34 @@ def test_no_report_makes_a_reader_raise(read, report):
 def test_a_summary_is_a_few_printable_lines(detail):
     lines = summarize(detail, lambda name: name, None).message.split("\n")
     assert len(lines) <= MAX_LINES and all(line.replace("\t", "").isprintable() for line in lines)
+
+
+COUNTS = [
+    *(
+        "\n",
+        " ",
+        ", ",
+        "/",
+        " of ",
+        ": ",
+        "=",
+        "0",
+        "7",
+        "9" * 20,
+        "\u0663",
+        "\x1b[32m",
+        " passed",
+        " failed",
+        " in 1s",
+    ),
+    *("Ran 3 tests in 0s\n\nOK", " (skipped=", "test result: ok. ", "; ", "--- PASS: ", "# pass ", "# fail "),
+]
+
+
+@given(st.lists(st.sampled_from(COUNTS) | REPORTS, max_size=12).map("".join), st.integers(0, 1))
+def test_any_output_has_a_score_and_a_failed_command_is_never_clean(output, status):
+    score = score_of(Completed(status, output))
+    assert score.passed >= 0 and not (status and score.is_clean)
 
 
 BEHAVIOURS = {

@@ -51,7 +51,7 @@ def checkout(
             finally:
                 with contextlib.suppress(OSError, RecursionError):  # A slot without its seal is deleted.
                     made.seal()
-    except OSError as error:
+    except (OSError, RecursionError) as error:  # The latter is for folders nested too deeply.
         raise UsageError(printable(f"the checkout failed: {error}")) from None
 
 

@@ -4,6 +4,7 @@ import re
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from dataclasses import dataclass, field
 
+from needle.changes.limits import MAX_DIFF_LINES, MAX_PATH_LENGTH, check_size
 from needle.domain.change import Refused
 
 _RANGES = re.compile(rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
@@ -20,6 +21,7 @@ class Section:
     extended: list[bytes] = field(default_factory=list)
     names: list[bytes] = field(default_factory=list)
     hunks: list[bytes] = field(default_factory=list)
+    hunk_count: int = 0
     is_link: bool = False
 
     @property
@@ -33,6 +35,8 @@ def split_diff(diff: bytes) -> list[Section]:
     """Prose, mail headers and fences are dropped, and every hunk is counted afresh."""
     if diff.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         raise Refused("the diff is UTF-16: save it as UTF-8")
+    if diff.count(b"\n") > MAX_DIFF_LINES:
+        raise Refused(f"a diff is limited to {MAX_DIFF_LINES:,} lines: split it")
     diff = diff.removeprefix(BOM_UTF8)
     if re.search(rb"^(\+\+\+ |diff --git ).*\r$", diff, re.MULTILINE):  # The diff itself was saved with CRLF.
         diff = diff.replace(b"\r\n", b"\n")
@@ -50,6 +54,7 @@ def split_diff(diff: bytes) -> list[Section]:
         elif line.startswith(b"@@"):
             if not section.names:
                 raise Refused(f"line {index} of the diff: a hunk needs the --- and +++ lines of its file above it")
+            check_size(len(sections) // 2)  # A file may have left an empty section too.
             index = _read_hunk(lines, index, section)
         elif line == b"GIT binary patch" or re.match(rb"Binary files .* differ$", line):
             name = (section.title if line.startswith(b"GIT") else line).decode(errors="replace")[:300]
@@ -59,6 +64,9 @@ def split_diff(diff: bytes) -> list[Section]:
             section.extended += [line] if line.startswith(_EXTENDED) else []
     if not (sections := [section for section in sections if section.hunks or section.extended]):
         raise Refused("this is not a unified diff: it has no --- and +++ lines with an @@ hunk below them")
+    # A title has two names, in which one byte may be quoted as four.
+    if any(len(line) > 8 * MAX_PATH_LENGTH for each in sections for line in (each.title, *each.extended, *each.names)):
+        raise Refused(f"a path is limited to {MAX_PATH_LENGTH:,} characters")
     return sections
 
 
@@ -95,6 +103,7 @@ def _read_hunk(lines: list[bytes], start: int, section: Section) -> int:
         counts = [counts[0] - 1, counts[1] - (body.pop() in _BLANK)]
     if counts != stated:
         _refuse_stray_lines(lines, end)
+    section.hunk_count += 1
     section.hunks.append(b"@@ -%s,%d +%s,%d @@" % (ranges[1], counts[0], ranges[3], counts[1]))
     section.hunks += [b" " + line if line in _BLANK else line for line in body]
     return end

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from needle.changes.limits import MAX_FOLDERS, MAX_PATH_LENGTH
 from needle.domain.change import AllowedPath, Refused
 from needle.source.files import Unreadable, read_disk
 
@@ -22,6 +23,8 @@ def refusal(path: str, reason: str) -> Refused:
 def admit_path(root: Path, name: str, allowed: Sequence[AllowedPath] = ()) -> str:
     """The path from the root, in its one spelling."""
     name = name.removeprefix(root.as_posix() + "/")
+    if len(name) > MAX_PATH_LENGTH or name.count("/") > MAX_FOLDERS:
+        raise refusal(name, f"a path is limited to {MAX_PATH_LENGTH:,} characters and {MAX_FOLDERS} folders")
     parts = [part for part in name.split("/") if part not in ("", ".")]
     if name.startswith("/") or os.path.splitdrive(name)[0] or ".." in parts:
         raise refusal(name, "it is outside the repository")

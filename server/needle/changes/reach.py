@@ -44,7 +44,7 @@ def study(task: Task, files: Sequence[FileChange], request: str, scripts: Sequen
     edits = [EditedFile(task, file, scripts) for file in files if not _is_manual(task, file.path)]
     subjects = [edit for edit in edits if edit.edits_code] or edits
     touched = [each for edit in subjects for each in edit.touched()]
-    reach = Reach(symbols=[each.qualified for each in touched])
+    reach = Reach(symbols=list(dict.fromkeys(each.qualified for each in touched)))
     reach.tests = dependent_tests(task.mirror, [edit.path for edit in edits])
     in_tests = [edit for edit in edits if edit.is_test or edit.test_stretches]
     reach.focused = [Target(edit.path) for edit in in_tests if holds_tests(edit.path) or not edit.is_test]

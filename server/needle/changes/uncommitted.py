@@ -4,7 +4,7 @@ import io
 import os
 from pathlib import Path
 
-from needle.changes.admission import check_limits
+from needle.changes.limits import check_size
 from needle.changes.paths import Content, read_content, with_executable
 from needle.domain.change import FileChange, Files, Refused
 from needle.source.git import git
@@ -37,7 +37,7 @@ def uncommitted(root: Path) -> Files:
                 files.append(
                     FileChange(path=path, before=before, after=now.data, mode_before=mode, mode_after=now.mode)
                 )
-                check_limits(len(files), size := size + len(now.data or b""))
+                check_size(len(files), size := size + len(now.data or b""))
     return tuple(files)
 
 
@@ -55,10 +55,10 @@ def _committed(folder: Path) -> dict[str, tuple[bytes | None, bool]]:
                 committed[path] = None, False
             elif mode.startswith("100"):
                 objects[path] = name, mode == "100755"
-    check_limits(count := len(committed.keys() | objects.keys()), 0)
+    check_size(count := len(committed.keys() | objects.keys()))
     names = "".join(name + "\n" for name, _ in objects.values()).encode()
     sizes = _git(folder, "cat-file", "--batch-check=%(objectsize)", stdin=names).splitlines()
-    check_limits(count, sum(int(size) for size in sizes if size.isdigit()))
+    check_size(count, sum(int(size) for size in sizes if size.isdigit()))
     batch = io.BytesIO(_git(folder, "cat-file", "--batch=%(objectsize)", stdin=names))
     for path, (_, executable) in objects.items():
         if not (size := batch.readline().strip()).isdigit():

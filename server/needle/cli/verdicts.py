@@ -48,6 +48,8 @@ def next_step(change: ChangeSummary) -> str:
         return f"To take it back: needle change undo {change.change_id}"
     if change.status == Verdict.VERIFIED:
         return f"Next: needle change show {change.change_id}, then needle change apply {change.change_id}"
+    if change.status == Verdict.INCONCLUSIVE:
+        return f"Next: needle change verify {change.change_id} once that is mended, or apply it with --override"
     return "" if change.status == Verdict.REJECTED else f"Next: needle change verify {change.change_id}"
 
 

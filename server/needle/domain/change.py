@@ -74,6 +74,13 @@ class ChangeRequest(Intent):
     edits: tuple[Edit, ...] | None = None
     from_buffers: bool = False
 
+    @field_validator("edits", mode="before")
+    @classmethod
+    def _count(cls, edits: object) -> object:
+        if isinstance(edits, list | tuple) and len(edits) > MAX_EDITS:
+            raise Refused(f"a change is limited to {MAX_EDITS:,} edits: give a diff instead")
+        return edits
+
     @model_validator(mode="after")
     def _one_patch(self) -> Self:
         forms = (self.diff is not None) + (self.edits is not None) + self.from_buffers

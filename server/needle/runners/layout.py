@@ -85,5 +85,7 @@ def relative(path: str, cwd: str) -> str:
 @functools.lru_cache(maxsize=4096)
 def _around(parent: str, names: tuple[str, ...]) -> tuple[str, ...]:
     """These names in a folder and in each above it. The root is the empty string."""
-    here = tuple(posixpath.join(parent, name) for name in names)
-    return here + _around(parent.rpartition("/")[0], names) if parent else here
+    folders = [parent]
+    while folders[-1]:
+        folders.append(folders[-1].rpartition("/")[0])
+    return tuple(posixpath.join(each, name) for each in folders for name in names)
