@@ -119,10 +119,14 @@ async def test_proofs_can_be_read_and_dropped(project):
         assert (await client.call("needle/cacheStats"))["proofs"] == 0
 
 
-def test_a_message_past_the_limit_is_refused_and_the_next_is_served(project):
+def test_a_message_past_a_limit_or_malformed_is_refused_and_the_next_is_served(project):
     with Wire(project(SHOP).root) as wire:
-        with pytest.raises(Refused, match="limit of 64 MiB"):
+        with pytest.raises(Refused, match="limited to 64 MiB"):
             wire.need("x" * (65 << 20))
+        with pytest.raises(Refused, match="limited to 100,000 values"):
+            wire.need("total", required=[0] * 200_000)
+        with pytest.raises(Refused, match="could not be decoded"):
+            wire.call("textDocument/codeAction", range=1)
         wire.send("textDocument/didOpen", {"textDocument": {"text": "x" * (65 << 20)}})
         assert wire.need("total")["status"] == "generated"
 
