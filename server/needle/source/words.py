@@ -30,8 +30,8 @@ def matcher(words: Words) -> Callable[[bytes], bool]:
     wanted = [stems for spelling in spellings if (stems := parts(spelling))]
 
     def matches(data: bytes) -> bool:
-        lowered = data.lower()
-        return any(all(_begins_part(stem, data, lowered) for stem in stems) for stems in wanted)
+        has = functools.cache(lambda stem: _begins_part(stem, data))
+        return any(all(map(has, stems)) for stems in wanted)
 
     return matches
 
@@ -49,12 +49,19 @@ def _is_inside_word(at: int, data: bytes) -> bool:
     return 0 < at < len(data) and data[at - 1] in _WORD_BYTES and data[at] in _WORD_BYTES
 
 
-def _begins_part(stem: bytes, data: bytes, lowered: bytes) -> bool:
-    at = -1
-    while (at := lowered.find(stem, at + 1)) >= 0:
-        # One character before the stem and two after it settle where its part begins and ends.
-        start = max(at - 1, 0)
-        for part in _PART.finditer(data, start, at + len(stem) + 2):
-            if part.start() == at and part.end() >= at + len(stem):
-                return True
-    return False
+def _begins_part(stem: bytes, data: bytes) -> bool:
+    """`find` is several times as fast as a regex, which is then seldom compiled."""
+    return any((at := data.find(text)) >= 0 and re.compile(form).search(data, at) for text, form in _forms(stem))
+
+
+@functools.lru_cache(maxsize=1024)
+def _forms(stem: bytes) -> list[tuple[bytes, bytes]]:
+    """The ways in which a stem can begin one of `parts`, each as its text and a pattern that starts with that."""
+    if stem.isdigit():
+        return [(stem, rb"%b(?<!\d%b)" % (stem, stem))]
+    title, upper = stem.title(), stem.upper()
+    return [
+        (stem, b"%b(?<![A-Za-z]%b)" % (stem, stem)),
+        (title, title if stem[1:] else title + b"[a-z]"),
+        (upper, b"%b(?<![A-Z]%b)(?![a-z])" % (upper, upper)),
+    ]
