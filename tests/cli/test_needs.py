@@ -61,6 +61,8 @@ def test_an_unproven_answer_exits_with_one(project):
         (["locate", "total", "--path", "../other"], "", "inside the repository"),
         (["locate", "total", "-C", "missing"], "", "no such folder: missing"),
         (["locate", "total"], "include = [", "needle.toml is not valid TOML"),
+        pytest.param(["locate", "total"], "a = " + "9" * 5000, "needle.toml is not valid TOML", id="long number"),
+        pytest.param(["locate", "total"], "a." * 400_000 + "a = 1", "nested too deeply", id="long key"),
         (["locate", "total"], "trusted = true", "needle.toml: trusted"),
         (["cache", "show", "nothing"], "", "no proof has the id"),
     ],

@@ -71,10 +71,11 @@ class Memory:
 
 def user_config() -> bytes:
     """Empty for most users, who then never import the ladder."""
+    file = os.path.realpath(config_file())
     try:
-        return read_disk(os.path.realpath(config_file()))
-    except Unreadable:
-        return b""
+        return read_disk(file)
+    except Unreadable as error:  # The ladder then names the cause.
+        return str(error).encode() if os.path.exists(file) else b""
 
 
 def _identity(need: Need) -> object:
