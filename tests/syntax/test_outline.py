@@ -173,8 +173,9 @@ def test_reparsing_equals_parsing(path, data):
         ("source", "shop/test/client.py src/benchmark/mod.rs src/main/java/com/example/test/A.java lib/rack/test/a.rb"),
         ("source", "src/contest/a.py src/latest/a.js"),
         ("test", "tests/a.py a_test.go src/a.spec.ts core/src/test/java/A.java src/Shop.Tests/A.cs pkg/test/a.js"),
-        ("side", "vendor/a/a_test.go examples/a.py dist/a.js a.pyi a.min.js a.pb.go"),
-        ("foreign", "a.zig config.yaml Makefile CMakeLists.txt"),
+        ("side", "vendor/a/a_test.go examples/a.py dist/a.js a.pyi a.min.js a.pb.go scripts/release"),
+        ("foreign", "a.zig config.yaml CMakeLists.txt tests/data vendor/run"),
+        ("script", "Makefile bin/tool"),
         ("prose", "README docs/a.yml a.rst package-lock.json"),
     ],
 )

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from needle.syntax.languages import Language
+
 
 class Kind(StrEnum):
     """Also the names of the captures in a query file."""
@@ -28,6 +30,7 @@ class Definition:
     """
 
     path: str
+    language: Language = field(compare=False)
     name: str
     kind: Kind
     scope: tuple[str, ...]
@@ -118,6 +121,7 @@ class Mention:
     """
 
     path: str
+    language: Language
     name: str
     use: Use
     literal: str | None

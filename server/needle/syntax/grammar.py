@@ -37,7 +37,7 @@ class Parse:
 def parse(language: Language, data: bytes, previous: Parse | None = None) -> Parse:
     """Reuses the previous tree, unless there are errors: how those are recovered from depends on history."""
     parser = Parser(_grammar(language.grammar))
-    text = re.sub(language.noise, lambda match: b" " * len(match[0]), data) if language.noise else data
+    text = _without_noise(language, data)
     if previous and not previous.tree.root_node.has_error and previous.tree.language == parser.language:
         tree = _reparse(parser, text, previous)
         if not tree.root_node.has_error:
@@ -51,6 +51,13 @@ def parse(language: Language, data: bytes, previous: Parse | None = None) -> Par
         if not (tree := parser.parse(mended)).root_node.has_error:
             return Parse(mended, tree)
     return whole
+
+
+def _without_noise(language: Language, data: bytes) -> bytes:
+    text = bytearray(b"\n" + data)
+    for start, end in [match.span(1) for noise in language.noise for match in re.finditer(noise, text)]:
+        text[start:end] = b" " * (end - start)
+    return bytes(text[1:])
 
 
 def _reparse(parser: Parser, text: bytes, previous: Parse) -> Tree:

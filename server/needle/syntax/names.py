@@ -8,6 +8,7 @@ _SEPARATOR = re.compile(r"::|->|[.#/\\]")
 _FILLERS = frozenset(("get", "set", "is", "has", "with", "to", "of", "no", "m", "new", "from"))
 
 SELF = frozenset(("self", "this", "cls", "Self"))
+CONSTRUCTORS = ("__init__", "constructor", "initialize")
 
 
 def parts(name: str) -> list[str]:
@@ -49,6 +50,19 @@ def spellings(name: str) -> tuple[str, ...]:
     ]
     camels = [words[0] + style[len(words[0]) :] for style in (pascal, *initialisms)]
     return tuple(dict.fromkeys((bare, snake, "-".join(words), snake.upper(), pascal, *camels, *initialisms)))
+
+
+def setting_words(name: str) -> tuple[str, ...]:
+    """A setting as written, its spellings, and those of a private field that holds it and a method that sets it."""
+    words, plain = parts(name), (name, *spellings(name))
+    if len(name.strip("-")) < 2 or not words:
+        return tuple(dict.fromkeys(plain))
+    snake = "_".join(words)
+    pascal = name[0].upper() + name[1:] if name.isalnum() else "".join(map(str.capitalize, words))
+    camel = pascal[0].lower() + pascal[1:]
+    hidden = (f"_{snake}", f"{snake}_", f"_{camel}", f"m_{camel}")
+    setters = (*(verb + pascal for verb in ("set", "Set", "with", "With")), f"set_{snake}", f"with_{snake}")
+    return tuple(dict.fromkeys((*plain, *hidden, *(() if name.startswith("-") else setters))))
 
 
 def sought(name: str, is_setting: bool) -> tuple[str, ...]:

@@ -4,13 +4,14 @@ import functools
 import re
 from enum import StrEnum
 
-from needle.syntax.languages import language_of
+from needle.syntax.languages import is_script, language_of
 
 
 class Origin(StrEnum):
     SOURCE = "source"
     TEST = "test"
-    SIDE = "side"  # Has a grammar, but is a stub, an example, vendored or generated.
+    SIDE = "side"  # A stub, an example, a tool, vendored or generated.
+    SCRIPT = "script"  # Has no suffix: source if its first line names a language, and otherwise foreign.
     FOREIGN = "foreign"  # Code or configuration with no grammar.
     PROSE = "prose"
 
@@ -43,6 +44,7 @@ _SIDE_FILE = re.compile(
 )
 # A Java package may be called `example` or `test`.
 _PACKAGES = re.compile(r"(?<=src/main/).*")
+_SCRIPTS = {Origin.SOURCE: Origin.SCRIPT, Origin.SIDE: Origin.SIDE}
 
 
 @functools.lru_cache(maxsize=1 << 20)
@@ -50,9 +52,9 @@ def origin(path: str) -> Origin:
     """Decided by the path alone."""
     name = path.rpartition("/")[2]
     language = language_of(name)
-    folder = _folder_origin(path.removesuffix(name), language.family if language else "")
     if language is None:
-        return Origin.PROSE if is_prose_file(name) else folder
+        return Origin.PROSE if is_prose_file(name) else _text_origin(path.removesuffix(name), is_script(name))
+    folder = _folder_origin(path.removesuffix(name), language.family)
     if folder is Origin.FOREIGN:
         return Origin.SIDE
     if _TEST_FILE.search(name):
@@ -70,10 +72,15 @@ def is_test_data(path: str) -> bool:
 
 
 @functools.lru_cache(maxsize=1 << 16)
+def _text_origin(folder: str, may_be_code: bool) -> Origin:
+    if _DOCS_FOLDER.search(_PACKAGES.sub("", folder)):
+        return Origin.PROSE
+    return _SCRIPTS.get(_folder_origin(folder, "any"), Origin.FOREIGN) if may_be_code else Origin.FOREIGN
+
+
+@functools.lru_cache(maxsize=1 << 16)
 def _folder_origin(folder: str, family: str) -> Origin:
     folder = _PACKAGES.sub("", folder)
-    if not family:
-        return Origin.PROSE if _DOCS_FOLDER.search(folder) else Origin.FOREIGN
     if _COPIED_FOLDER.search(folder):
         return Origin.FOREIGN
     if _TEST_FOLDER.search(folder) or _LIKELY_TEST_FOLDER.search(folder):

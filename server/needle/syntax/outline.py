@@ -12,6 +12,7 @@ from cachetools import LRUCache
 from tree_sitter import QueryCursor
 
 from needle.source.files import Unreadable
+from needle.syntax import sieve
 from needle.syntax.facts import Definition, Import, Mention
 from needle.syntax.grammar import Parse, compiled_query, parse
 from needle.syntax.languages import Language, language_of
@@ -50,10 +51,6 @@ class Outlines:
         self.trees: LRUCache[str, _Parsed] = LRUCache(
             _KEPT_TREE_BYTES, lambda parsed: min(len(parsed.parse.text) + 1000, _KEPT_TREE_BYTES)
         )
-        # For parsing ahead: the state of the tree that was planned for, the files left, and the stamps of those done.
-        self.planned = ""
-        self.waiting: list[str] = []
-        self.visited: dict[str, int] = {}
 
     @property
     def is_full(self) -> bool:
@@ -99,6 +96,14 @@ class Outline:
     def holds(self, word: str) -> bool:
         """Whether the text has this whole word; it parses nothing."""
         return bool(whole_word(word).search(self.data))
+
+    def may_define(self, name: str) -> bool:
+        """It parses nothing."""
+        return bool(self.language and sieve.may_define(self.language, self.data, name))
+
+    def may_have_member(self, owner: str, name: str) -> bool:
+        """It parses nothing."""
+        return bool(self.language and sieve.may_have_member(self.language, self.data, owner, name))
 
     def definitions_at(self, at: int) -> list[Definition]:
         """The definitions around a byte, outermost first."""

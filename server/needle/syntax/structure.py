@@ -125,6 +125,7 @@ class _Builder:
         last_row, last_column = node.end_point
         definition = Definition(
             path=self._path,
+            language=self._language,
             name=intern(name),
             kind=kind,
             scope=self._scopes.setdefault(scope, scope),

@@ -292,3 +292,43 @@ def test_a_member_of_a_local_object_is_not_certain_beside_a_function_of_its_name
 def test_a_function_that_only_forwards_to_its_method_is_no_rival(body, target):
     files = {"log.go": f"package log\nfunc Flush() {{ {body} }}\nfunc (l *Log) Flush() {{}}"}
     assert find(files, "Flush").target == target
+
+
+@pytest.mark.parametrize(
+    ("name", "target"),
+    [
+        ("Robot.go", "Robot.go in bots/robot.js"),
+        ("Robot.js", None),
+        ("example.com/app/net/dial.Open", "Open in net/dial/open.go"),
+        ("net/dial/open.go", "net/dial/open.go"),
+    ],
+)
+def test_a_name_that_looks_like_a_file_may_be_a_symbol(name, target):
+    files = {
+        "go.mod": "module example.com/app",
+        "bots/robot.js": "class Robot { go() {} }",
+        "net/dial/open.go": "package dial\nfunc Open() {}",
+        "disk/open.go": "package disk\nfunc Open() {}",
+    }
+    assert find(files, name).target == target
+
+
+@pytest.mark.parametrize("folder", ["", "bin/", "scripts/"])
+@pytest.mark.parametrize(
+    ("first", "code"),
+    [
+        ("#!/usr/bin/env python3", "def ship(): pass\ndef main(): ship()"),
+        ("#!/usr/bin/python3.11 -u", "def ship(): pass\ndef main(): ship()"),
+        ("#!/usr/bin/env -S node --no-warnings", "function ship() {}\nfunction main() { ship() }"),
+        ("#! /usr/bin/ruby", "def ship; end\ndef main; ship(); end"),
+    ],
+)
+def test_a_script_has_the_language_of_its_first_line(folder, first, code):
+    claims = find({f"{folder}deploy": f"{first}\n{code}\n"}, "ship", obligation=Obligation.FLOW).claims
+    assert [claim.quote.symbol for claim in claims] == ["ship", "main"]
+
+
+@pytest.mark.parametrize("path", ["bin/deploy", "scripts/deploy"])
+def test_a_shell_script_gives_a_lead(path):
+    finding = find({path: "#!/bin/sh\nfunction ship {\n  true\n}\n"}, "ship")
+    assert (finding.outcome, focus_lines(finding.leads)) == (Outcome.UNDECIDED, ["function ship {"])

@@ -1,26 +1,22 @@
 """What the worker asks of a file. The narrower a query, the more edits a proof survives."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
 
-from needle.domain.proof import Words
-from needle.proof.view import View, query
+from needle.proof.view import query
 from needle.syntax.facts import Definition, Import, Kind, Mention, Use
 from needle.syntax.names import whole_word
 from needle.syntax.origin import Origin
 from needle.syntax.outline import Outline
 
-SOURCE = (Origin.SOURCE,)
+SOURCE = (Origin.SOURCE, Origin.SCRIPT)
 ELSEWHERE = (Origin.SIDE, Origin.TEST)
 CODE = SOURCE + ELSEWHERE
-
-_MAX_FILES = 20
+# Where code with no grammar can be.
+TEXT = (Origin.FOREIGN, Origin.SCRIPT, Origin.SIDE)
 
 _GENERATED = re.compile(rb"(?i)do not edit|@generated|auto-?generated|generated (by|from|code)|made by GNU Bison")
-_BEFORE_CALLS = (b".", b"->", b"=", b"(", b"!", b"||", b"return")
-_OUTPUT_FOLDER = re.compile(r"(^|/)(?:(?:lib|build|out|esm?|cjs|umd)/)+")
 _DEFINING = re.compile(rb"\b(def|defn|defun|fn|fun|func|function|sub|proc|class|struct|macro|rule) +$")
 
 
@@ -37,7 +33,7 @@ class TextLine:
 @query
 def definitions(outline: Outline, name: str) -> list[Definition]:
     """Those with this name, which may end in Ruby's `?`, `!` or `=`."""
-    if not _may_define(outline, name.encode()):
+    if not outline.may_define(name):
         return []
     return [
         each for each in outline.definitions if each.name.startswith(name) and not each.name[len(name) :].strip("?!=")
@@ -45,16 +41,9 @@ def definitions(outline: Outline, name: str) -> list[Definition]:
 
 
 @query
-def members(outline: Outline, qualified: str) -> list[Definition]:
-    """The definitions of `Owner.name`, however deep in their owner."""
-    owner, _, name = qualified.partition(".")
-    return [each for each in definitions(outline, name) if owner in each.scope]
-
-
-@query
 def record_fields(outline: Outline, owner: str) -> list[Mention]:
     """Where a type declares the fields that its arguments fill in order, if it has no constructor."""
-    if not outline.path.endswith((".py", ".go", ".java")):
+    if not (outline.language and outline.language.has_positional_fields):
         return []
     found = (each for each in outline.definitions if each.kind is Kind.FIELD and each.owner == owner)
     named = (each for each in found if not (each.name.startswith("__") or each.name.isupper()))
@@ -64,11 +53,6 @@ def record_fields(outline: Outline, owner: str) -> list[Mention]:
 @query
 def all_definitions(outline: Outline, _: str) -> Sequence[Definition]:
     return outline.definitions
-
-
-@query
-def tests(outline: Outline, _: str) -> list[Definition]:
-    return [each for each in outline.definitions if each.kind is Kind.TEST]
 
 
 @query
@@ -102,7 +86,7 @@ def calls(outline: Outline, anchor: str) -> list[Mention]:
     """The first call of each name in the definition with this anchor. In Ruby any name may be a call."""
     definition = outline.definition(anchor)
     inside = outline.mentions_between(definition.start, definition.end, limit=800) if definition else []
-    kinds = (Use.CALL, Use.READ) if outline.language and outline.language.family == "ruby" else (Use.CALL,)
+    kinds = (Use.CALL, Use.READ) if outline.language and outline.language.has_bare_calls else (Use.CALL,)
     found = {
         (each.receiver, each.name): each for each in reversed(inside) if each.use in kinds and each.literal is None
     }
@@ -131,19 +115,13 @@ def guarded_code(outline: Outline, anchor: str) -> list[Mention]:
 
 
 @query
-def usage(outline: Outline, words: str) -> list[str]:
-    """The file's path, if it has any of the words on a line that is more than a comment. It parses nothing."""
-    data, comment = outline.data, outline.language.comment if outline.language else ()
-    for word in words.split(", "):
-        for match in whole_word(word).finditer(data):
-            if not data[data.rfind(b"\n", 0, match.start()) + 1 : match.start()].lstrip().startswith(comment):
-                return [outline.path]
-    return []
+def word_presence(outline: Outline, word: str) -> list[bool]:
+    return [True] if outline.holds(word) else []
 
 
 @query
 def text_matches(outline: Outline, word: str) -> Sequence[TextLine]:
-    """The first lines with this word, and before them any that seem to define it."""
+    """In a file with no grammar, the first lines with this word, and before them any that seem to define it."""
     return (apparent_definitions(outline, word) or _lines(outline, word))[:2]
 
 
@@ -158,54 +136,11 @@ def generated_mark(outline: Outline, _: str) -> list[bool]:
     return [True] if comments and _GENERATED.search(comments[0]) else []
 
 
-def files_near(view: View, words: Sequence[str], among: Collection[Origin], home: str) -> list[str]:
-    """The files that hold any of the words, those that share most of their path with `home` first."""
-    found = view.search(usage, ", ".join(words), among, Words(spellings=tuple(words)))
-    paths = [path for path in found if path == home or not is_compiled(view, path)]
-    return sorted(paths, key=lambda path: (path != home, -shared_folders(path, home), path.count("/")))
-
-
-def mentions_near(view: View, word: str, home: str = "") -> list[Mention]:
-    """The uses of a word in the nearest source files."""
-    paths = files_near(view, (word,), SOURCE, home)[:_MAX_FILES]
-    return uses([each for path in paths for each in view.read(mentions, word, path)])
-
-
-def is_compiled(view: View, path: str) -> bool:
-    """Whether this is committed JavaScript beside the TypeScript that it was built from."""
-    stem, _, suffix = path.rpartition(".")
-    if suffix not in ("js", "cjs", "mjs"):
-        return False
-    stems = dict.fromkeys((stem, f"src/{stem}", _OUTPUT_FOLDER.sub(r"\1src/", stem, count=1)))
-    return any(view.has(f"{each}.{source}") for each in stems for source in ("ts", "tsx"))
-
-
-def shared_folders(one: str, other: str) -> int:
-    pairs = zip(one.split("/")[:-1], other.split("/")[:-1], strict=False)
-    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
-
-
 def uses(found: Sequence[Mention]) -> list[Mention]:
     """The mentions that run as part of the product."""
     return [each for each in found if each.use is not Use.IMPORT and not each.in_test]
 
 
 def _lines(outline: Outline, word: str) -> list[TextLine]:
-    search = whole_word(word).search
-    return [TextLine(outline.path, word, text, number) for number, text in enumerate(outline.lines, 1) if search(text)]
-
-
-def _may_define(outline: Outline, name: bytes) -> bool:
-    """Whether it occurs other than as a plain call, so that the callers of `get` need no parsing."""
-    data, at = outline.data, -1
-    while (at := data.find(name, at + 1)) >= 0:
-        before, after = data[max(at - 1, 0) : at], data[at + len(name) : at + len(name) + 1]
-        if before.isalnum() or after.isalnum() or b"_" in (before, after):
-            continue
-        lead = data[max(at - 80, 0) : at].rpartition(b"\n")[2]
-        if after != b"(" or lead.endswith(b"def self."):
-            return True
-        is_statement = lead.isspace() and outline.path.endswith((".c", ".py"))
-        if not (is_statement or lead.rstrip().endswith(_BEFORE_CALLS)):
-            return True
-    return False
+    search, lines = whole_word(word).search, () if outline.language else outline.lines
+    return [TextLine(outline.path, word, text, number) for number, text in enumerate(lines, 1) if search(text)]

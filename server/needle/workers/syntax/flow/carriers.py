@@ -7,16 +7,18 @@ from enum import Enum, auto
 from needle.domain.answer import Basis
 from needle.proof.view import View, query
 from needle.syntax.facts import Definition, Kind, Mention, Use
-from needle.syntax.languages import language_of
+from needle.syntax.languages import may_be_in
 from needle.syntax.names import SELF, fold, parts
-from needle.syntax.origin import STUBS, Origin, origin
+from needle.syntax.origin import STUBS, origin
 from needle.syntax.outline import Outline
 from needle.workers.syntax import queries
+from needle.workers.syntax.nearby import files_near, shared_folders
 from needle.workers.syntax.queries import SOURCE
 from needle.workers.syntax.references.links import owner_at, resembles
-from needle.workers.syntax.references.namesakes import family
+from needle.workers.syntax.survey import defined
 
 _MAX_FILES, _MAX_SUBJECT_FILES = 8, 20
+_COMMON_FILES = 6
 _DECLARING = re.compile(r":=|\b(let|const|var) ")
 
 
@@ -54,17 +56,25 @@ class Carrier:
         return cls(reach, (word,), site.within if reach is Reach.LOCAL else None, site.path, owner)
 
 
+@dataclass(frozen=True)
+class Step:
+    """The value enters `carrier` at `hop`."""
+
+    carrier: Carrier
+    hop: Hop
+    weight: float
+
+
 def variable(view: View, site: Mention, name: str) -> Carrier:
     """What a bare name stands for where it is assigned."""
-    language, owner = language_of(site.path), owner_at(site)
-    assert language
+    language, owner = site.language, owner_at(site)
     if site.within is None or (site.within.kind is Kind.VARIABLE and site.within.name == name):
         return Carrier.at(site, Reach.GLOBAL, name)
     if site.within.kind in (Kind.CLASS, Kind.FIELD):
         return Carrier.at(site, Reach.MEMBER, name, owner)
     found = [*view.read(queries.definitions, name, site.path)]
-    if language.family == "c" and not found and ("_" in name or not name.islower()):
-        found = view.search(queries.definitions, name, SOURCE)
+    if language.has_headers and not found and ("_" in name or not name.islower()):
+        found = defined(view, name).facts
     if language.has_implicit_self and any(each.kind is Kind.FIELD and each.owner == owner for each in found):
         return Carrier.at(site, Reach.MEMBER, name, owner)
     if any(each.kind is Kind.VARIABLE and not each.scope for each in found):
@@ -79,12 +89,12 @@ def reached(view: View, carrier: Carrier, entry: Mention) -> list[tuple[Mention,
         found = [each for each in found if _is_local_use(each, carrier.function)]
         return [(each, 1.0, Basis.RESOLVED) for each in _lifetime(found, entry)]
     is_letter = len(carrier.words[0]) == 1
-    among = {Origin.SOURCE, Origin.SOURCE if carrier.home.endswith(STUBS) else origin(carrier.home)}
-    paths = [carrier.home] if is_letter else queries.files_near(view, carrier.words, among, carrier.home)
+    among = SOURCE if carrier.home.endswith(STUBS) else {*SOURCE, origin(carrier.home)}
+    paths = [carrier.home] if is_letter else files_near(view, carrier.words, among, carrier.home)
     if carrier.reach not in (Reach.SUBJECT, Reach.KEY):
-        paths = [path for path in paths if family(path) == family(carrier.home)]
+        paths = [path for path in paths if may_be_in(entry.language, path)]
     if carrier.reach is Reach.MEMBER and len(paths) > 4:
-        paths = [path for path in paths[:100] if path == carrier.home or view.read(as_member, carrier.words[0], path)]
+        paths = [path for path in paths if path == carrier.home or view.read(as_member, carrier.words[0], path)]
     result = []
     for path in paths[: _MAX_SUBJECT_FILES if carrier.reach is Reach.SUBJECT else _MAX_FILES]:
         for word in carrier.words:
@@ -93,6 +103,11 @@ def reached(view: View, carrier: Carrier, entry: Mention) -> list[tuple[Mention,
                 if mention.is_exact and (fit := _fit(carrier, mention)):
                     result.append((mention, near * fit, _basis(carrier, mention)))
     return result
+
+
+def is_common(view: View, name: str, home: str) -> bool:
+    """What is used everywhere says little about one value."""
+    return len(files_near(view, (name,), queries.SOURCE, home)) > _COMMON_FILES
 
 
 @query
@@ -138,7 +153,7 @@ def _nearness(carrier: Carrier, word: str, path: str, files: int) -> float:
     floor = (0.9 if files <= 4 else 0.75 if files <= 12 else 0.5) if is_plain else (0.95 if files <= 12 else 0.8)
     if carrier.reach is Reach.SUBJECT:
         floor = max(floor, 0.7)
-    closeness = (queries.shared_folders(path, carrier.home) + 1) / (max(path.count("/"), carrier.home.count("/")) + 2)
+    closeness = (shared_folders(path, carrier.home) + 1) / (max(path.count("/"), carrier.home.count("/")) + 2)
     return floor + (1 - floor) * closeness
 
 
@@ -150,17 +165,16 @@ def _fit(carrier: Carrier, mention: Mention) -> float:
     if reach is Reach.SUBJECT:
         return _subject_fit(carrier, mention, is_plain)
     if mention.literal is not None:
-        is_key = reach is Reach.MEMBER and family(mention.path) in ("python", "javascript", "ruby")
+        is_key = reach is Reach.MEMBER and mention.language.has_string_keys
         return (0.5 if is_plain else 0.85) * is_key
     if mention.use is Use.PARAMETER:
         return 0.0
     if reach is Reach.GLOBAL:
         return 1.0
-    language = language_of(mention.path)
     is_bare = not mention.receiver and mention.use not in (Use.KEY, Use.DEFINE)
     if reach is Reach.RESULT and mention.use is Use.DEFINE:
         return 0.0
-    if is_bare and not (language and language.has_implicit_self):
+    if is_bare and not mention.language.has_implicit_self:
         is_unpacked = any(fold(sink.name) == fold(mention.name) for sink in mention.sinks)
         return 1.0 if reach is Reach.RESULT and not carrier.owner else 0.7 * is_unpacked
     if carrier.owner and (is_bare or mention.receiver in SELF or mention.use is Use.DEFINE):
@@ -173,9 +187,8 @@ def _subject_fit(carrier: Carrier, mention: Mention, is_plain: bool) -> float:
     fit = 1.0 if mention.name == written or written.startswith("-") else 0.6 if is_plain else 0.8
     if mention.defines and mention.defines.kind in (Kind.CLASS, Kind.EXTENSION, Kind.MODULE):
         return 0.0
-    language = language_of(mention.path)
-    is_bare = not mention.receiver and mention.literal is None and not (language and language.has_implicit_self)
-    if mention.name != written and mention.name[0].isupper() and family(mention.path) not in ("go", "csharp"):
+    is_bare = not mention.receiver and mention.literal is None and not mention.language.has_implicit_self
+    if mention.name != written and mention.name[0].isupper() and not mention.language.has_capital_members:
         # Elsewhere a capital begins a type, unless it is a constant or a variant.
         fit *= 0.8 if mention.name.isupper() or mention.receiver else 0.0
     return fit * (0.8 if is_plain and is_bare else 0.95 if is_bare else 1.0)

@@ -8,10 +8,9 @@ from needle.proof.view import View
 from needle.syntax.facts import Into, Kind, Mention, Use
 from needle.syntax.names import fold, spellings
 from needle.workers.syntax import queries
-from needle.workers.syntax.flow.carriers import Carrier, Hop, Reach, variable
-from needle.workers.syntax.flow.steps import CERTAIN, Step, accessor, effects, is_constant, setter_call
+from needle.workers.syntax.flow.carriers import Carrier, Hop, Reach, Step, variable
+from needle.workers.syntax.flow.effects import CERTAIN, accessor, effects, is_constant, setter_call
 from needle.workers.syntax.references.links import resolve
-from needle.workers.syntax.references.namesakes import family
 
 _DESTINATIONS = ("dest", "name", "attribute", "key", "alias")
 _OTHER_OPTIONS = re.compile(r"conflicts|overrides|require[sd]|implies")
@@ -80,7 +79,7 @@ def _named(hop: Hop, name: str) -> Iterator[Step]:
 
 def _by_name(view: View, hop: Hop, other: Mention) -> Iterator[Step | Hop]:
     # A C macro takes the address itself, or an offset.
-    is_slot = family(other.path) == "c" and re.search(rf"(\w\.|offsetof\([\w ]+, *){other.name} *[,)]", other.text)
+    is_slot = other.language.has_headers and re.search(rf"(\w\.|offsetof\([\w ]+, *){other.name} *[,)]", other.text)
     if is_slot:
         yield Step(Carrier.at(other, Reach.MEMBER, other.name), hop, hop.weight)
     elif re.search(rf"&[\w.>-]*\b{other.name}\s*[,)}}]", other.text):

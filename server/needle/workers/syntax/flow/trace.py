@@ -8,16 +8,15 @@ from needle.domain.proof import Outcome
 from needle.proof.proposal import Pick, Proposal
 from needle.proof.view import View
 from needle.syntax.facts import Definition, Kind, Mention, Use
-from needle.syntax.names import SELF, is_akin, parts
+from needle.syntax.names import SELF, is_akin, parts, setting_words
 from needle.workers.syntax import queries
 from needle.workers.syntax.flow.carriers import Carrier, Reach
 from needle.workers.syntax.flow.values import follow
 from needle.workers.syntax.location.located import Located
-from needle.workers.syntax.location.settings import setting_words
+from needle.workers.syntax.nearby import files_near
 from needle.workers.syntax.queries import ELSEWHERE, SOURCE
 from needle.workers.syntax.references import modules
 from needle.workers.syntax.references.links import resembles, resolve
-from needle.workers.syntax.references.namesakes import family
 
 _MAX_CALLERS, _MAX_CALLEES, _MAX_STORED = 10, 10, 12
 _SETTERS = frozenset(("set", "with", "enable", "disable", "register", "configure"))
@@ -29,8 +28,7 @@ def trace(view: View, located: Located) -> Proposal:
     target, start = located.proposal.target, located.proposal.picks[0]
     if located.declarations:
         name, home = located.spellings[0], located.declarations[0].path
-        words = tuple(dict.fromkeys((name, *setting_words(name))))
-        carrier = Carrier(Reach.SUBJECT, words, home=home) if len(name.strip("-")) > 1 else None
+        carrier = Carrier(Reach.SUBJECT, setting_words(name), home=home) if len(name.strip("-")) > 1 else None
         return follow(view, located.declarations, carrier, target)
     if start.line == 0:
         return _limited(start, _importers(view, start), [], target)
@@ -59,7 +57,7 @@ def _limited(start: Pick, callers: list[Pick], callees: list[Pick], target: str 
 def _importers(view: View, start: Pick) -> list[Pick]:
     picks = []
     for word in modules.steps(start.path)[-1:]:
-        for path in queries.files_near(view, (word,), SOURCE, start.path)[:_MAX_FILES]:
+        for path in files_near(view, (word,), SOURCE, start.path)[:_MAX_FILES]:
             found = [each for each in view.read(queries.mentions, word, path) if path != start.path]
             links = [each for each in found if each.use is Use.IMPORT or (each.literal and "require" in each.text)]
             picks += [Pick.of(each, Role.CONSUMER, Basis.BY_NAME) for each in links[:1]]
@@ -72,7 +70,7 @@ def _callers(view: View, located: Located, start: Pick) -> list[Pick]:
     word = primary.name.rstrip("?!=")
     sites: list[Mention] = []
     for among in (SOURCE, ELSEWHERE[:1]):
-        paths = [] if sites else queries.files_near(view, (word,), among, primary.path)
+        paths = [] if sites else files_near(view, (word,), among, primary.path)
         found = (each for path in paths[:_MAX_FILES] for each in queries.uses(view.read(queries.mentions, word, path)))
         sites += [each for each in found if _may_call(each, primary)]
     meanings: dict[tuple[str, str, str], tuple[list[Definition], Basis]] = {}
@@ -95,7 +93,7 @@ def _callers(view: View, located: Located, start: Pick) -> list[Pick]:
 
 def _may_call(site: Mention, function: Definition) -> bool:
     is_reference = site.literal is None and site.use in (Use.CALL, Use.READ)
-    return is_reference and family(site.path) == family(function.path)
+    return is_reference and site.language.family == function.language.family
 
 
 def _callees(view: View, located: Located, start: Pick) -> Iterator[Pick]:

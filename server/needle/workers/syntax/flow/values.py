@@ -12,8 +12,9 @@ from needle.proof.proposal import Pick, Proposal
 from needle.proof.view import View
 from needle.syntax.facts import Into, Mention, Use
 from needle.syntax.names import fold, is_akin, parts
-from needle.workers.syntax.flow.carriers import Carrier, Hop, Reach, named_after, reached
-from needle.workers.syntax.flow.steps import REPORTING, Step, carrying_sinks, onward
+from needle.workers.syntax.flow.arguments import REPORTING
+from needle.workers.syntax.flow.carriers import Carrier, Hop, Reach, Step, named_after, reached
+from needle.workers.syntax.flow.steps import carrying_sinks, onward
 from needle.workers.syntax.flow.ties import declared
 
 MAX_HOPS = 22

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from needle.proof.proposal import Pick
 from needle.proof.view import View
 from needle.syntax.facts import Definition, Kind
-from needle.syntax.languages import language_of
-from needle.syntax.names import fold, parts
-from needle.workers.syntax.focus.exercise import word_presence
+from needle.syntax.languages import Language, may_be_in
+from needle.syntax.names import CONSTRUCTORS, fold, parts
+from needle.workers.syntax import queries
 from needle.workers.syntax.references import modules
 from needle.workers.syntax.wording.terms import stem
 
@@ -16,7 +16,7 @@ from needle.workers.syntax.wording.terms import stem
 WHOLE = 0.7
 
 _FILLER = frozenset(("test", "tests", "spec", "should", "it", "case", "unit"))
-_CONSTRUCTORS = ("__init__", "__new__", "__call__", "constructor", "initialize")
+_CALLED_BY_OWNER = (*CONSTRUCTORS, "__new__", "__call__")
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Aim:
     words: tuple[str, ...]
     topic: str
     home: str
+    language: Language | None
     after: Pick | None
     owner: str = ""
     is_setting: bool = False
@@ -36,20 +37,23 @@ class Aim:
     @classmethod
     def at(cls, definition: Definition, pick: Pick, topic: str = "") -> "Aim":
         name, owner = definition.name, definition.owner
-        if owner and name in (*_CONSTRUCTORS, owner):
+        if owner and name in (*_CALLED_BY_OWNER, owner):
             name, owner = owner, ""
         elif (definition.kind is Kind.CLASS or definition.in_test) and not owner[:1].isupper():
             owner = ""
-        return cls((name,), topic or name, definition.path, pick, owner)
+        return cls((name,), topic or name, definition.path, definition.language, pick, owner)
 
     def pairs_with(self, path: str) -> bool:
         """Whether a test file is named for the owner or the home, as `test_cart.py` is for `cart.py`."""
         own = next(filter(None, map(_stems, modules.steps(path)[:-3:-1])), ("?",))
         return path == self.home or own in map(_stems, (self.owner, *modules.steps(self.home)[-1:]))
 
+    def is_apart(self, path: str) -> bool:
+        return not (self.speaks(path) and self.pairs_with(path))
+
     def nearness(self, view: View, path: str) -> float:
         """What a test file's name and text say of it."""
-        has_owner = bool(self.owner and view.read(word_presence, self.owner, path))
+        has_owner = bool(self.owner and view.read(queries.word_presence, self.owner, path))
         shared = {*_stems(path.rpartition(".")[0])} & {*_stems(f"{self.home.rpartition('.')[0]} {self.owner}")}
         named = max((likeness(self.topic, step) for step in modules.steps(path)[-2:]), default=0)
         return 2.5 * self.pairs_with(path) + 2 * has_owner + 2.5 * named + 0.4 * min(len(shared), 4)
@@ -65,8 +69,7 @@ class Aim:
 
     def speaks(self, path: str) -> bool:
         """A setting can be tested from any language; code only from its own."""
-        mine, other = language_of(self.home), language_of(path)
-        return self.is_setting or bool(mine and other and mine.family == other.family)
+        return self.is_setting or bool(self.language and may_be_in(self.language, path))
 
 
 def likeness(name: str, title: str) -> float:

@@ -15,12 +15,13 @@ from needle.workers.syntax.focus import exercise
 from needle.workers.syntax.focus.aim import Aim
 from needle.workers.syntax.focus.exercise import EITHER, Glance, Route, Runnable
 from needle.workers.syntax.focus.sureness import LIKELY, sureness
+from needle.workers.syntax.nearby import files_near
 
 MAX_TESTS = 3
 
 # Files are parsed in order of promise, until one of these is spent.
 _MAX_FILES, _MAX_BYTES, _MAX_MENTIONS = 10, 300_000, 150
-_MAX_GLANCED = 200
+_MAX_FOUND, _MAX_GLANCED = 2000, 200
 _MANY_TESTS = 20
 _MAX_USERS, _MAX_DEPTH = 3, 2
 _SKIPPED = re.compile(r"(?i)\b(skip|ignore|disabled|xfail)\b")
@@ -62,8 +63,9 @@ class Search:
 
     def _direct(self, aim: Aim, depth: int) -> tuple[list[Candidate], _Users]:
         view, names = self._view, EITHER.join(aim.words)
-        among = (Origin.TEST, Origin.SOURCE) if aim.home.endswith(".rs") else (Origin.TEST,)
-        glances = view.search(exercise.test_use, names, among, Words(spellings=aim.words))
+        among = (Origin.TEST, Origin.SOURCE) if aim.language and aim.language.inline_tests else (Origin.TEST,)
+        words = Words(spellings=aim.words)
+        glances = view.search(exercise.test_use, names, among, words, most=_MAX_FOUND, order=aim.is_apart)
         glances = [each for each in glances if aim.speaks(each.path)]
         found, helpers, spent, parsed = list[Candidate](), _Users(), 0.0, 0
         for glance, nearness in self._promising(aim, glances):
@@ -89,7 +91,7 @@ class Search:
 
     def _callers(self, aim: Aim) -> _Users:
         view, found = self._view, _Users()
-        paths = queries.files_near(view, aim.words, queries.SOURCE, aim.home)
+        paths = files_near(view, aim.words, queries.SOURCE, aim.home)
         for path in [path for path in paths if aim.speaks(path)][:_MAX_USERS]:
             mentions = [each for word in aim.words for each in view.read(queries.mentions, word, path)]
             for mention in queries.uses(mentions):

@@ -17,7 +17,6 @@ EITHER = " | "
 
 _MAX_HELPERS_DEEP = 2
 _MAX_TESTS_A_HELPER = 6
-_INLINE_TESTS = re.compile(rb"#\[(cfg\((all\()?|\w+::)?test\b")
 _TITLE = re.compile(
     rb"\s*(?:async |await |public |pub )*(?:(?:def|fn|func|void|class|mod)\b|(?:it|describe|context|[\w.]*test)\b\W)"
 )
@@ -77,17 +76,12 @@ class Exercise:
 def test_use(outline: Outline, names: str) -> list[Glance]:
     data = outline.data
     if origin(outline.path) is not Origin.TEST:
-        inline = _INLINE_TESTS.search(data)
-        data = data[inline.start() :] if inline else b""
+        opening = outline.language.inline_tests if outline.language else b""
+        data = data[inline.start() :] if opening and (inline := re.search(opening, data)) else b""
     words = names.split(EITHER)
     if not (count := sum(len(whole_word(word).findall(data)) for word in words)):
         return []
     return [Glance(outline.path, count.bit_length(), len(outline.data).bit_length(), _is_titled(data, words[0]))]
-
-
-@query
-def word_presence(outline: Outline, word: str) -> list[bool]:
-    return [True] if outline.holds(word) else []
 
 
 @query

@@ -12,6 +12,8 @@ from needle.runners.commands import command
 from needle.runners.layout import Layout
 from needle.runners.manifest import Manifest, read_manifest
 from needle.syntax.facts import Kind
+from needle.syntax.languages import language_of
+from needle.syntax.names import setting_words
 from needle.syntax.origin import Origin, origin
 from needle.syntax.outline import Outline
 from needle.workers.syntax import queries
@@ -20,7 +22,6 @@ from needle.workers.syntax.focus.aim import Aim
 from needle.workers.syntax.focus.candidates import MAX_TESTS, Candidate, Search
 from needle.workers.syntax.focus.sureness import LIKELY
 from needle.workers.syntax.location.located import Located, as_leads
-from needle.workers.syntax.location.settings import setting_words
 from needle.workers.syntax.references import modules
 
 _MAX_FILE_WORDS = 8
@@ -37,7 +38,7 @@ def focused_tests(view: View, subject: Subject, located: Located) -> Proposal:
     for candidate in sorted(found, key=lambda each: -each.score):
         best.setdefault((candidate.runnable.test.path, candidate.runnable.test.qualified), candidate)
     if not best:
-        lines = view.search(queries.text_matches, aim.words[0], (Origin.FOREIGN,))
+        lines = view.search(queries.text_matches, aim.words[0], queries.TEXT)
         leads = as_leads([each for each in lines if "test" in each.path][:MAX_TESTS])
         return Proposal(Outcome.UNDECIDED, f"no test was found that reaches `{subject.name}`", target, leads=leads)
     least = max(each.score for each in found) - _FAR_BEHIND
@@ -53,14 +54,15 @@ def runnable_pick(view: View, candidate: Candidate) -> Pick:
 
 def _aim(located: Located) -> Aim:
     primary = located.proposal.picks[0]
+    language = next((each.language for each in located.definitions), language_of(primary.path))
     if primary.line == 0:
         topic = "".join(located.spellings) or primary.name
-        names = dict.fromkeys(each.name for each in located.definitions if each.name.isidentifier())
-        return Aim(tuple(names)[:_MAX_FILE_WORDS] or (topic,), topic, primary.path, primary if names else None)
+        names = tuple(dict.fromkeys(each.name for each in located.definitions if each.name.isidentifier()))
+        return Aim(names[:_MAX_FILE_WORDS] or (topic,), topic, primary.path, language, primary if names else None)
     if located.definitions:
         return Aim.at(located.definitions[0], primary)
     name = (*located.spellings, primary.name)[0]
-    return Aim(tuple(dict.fromkeys((name, *setting_words(name)))), name, primary.path, None, is_setting=True)
+    return Aim(setting_words(name), name, primary.path, language, None, is_setting=True)
 
 
 def _own_tests(view: View, located: Located) -> list[Candidate]:

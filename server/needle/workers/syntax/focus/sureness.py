@@ -7,11 +7,9 @@ import re
 from needle.domain.answer import Basis
 from needle.proof.view import View
 from needle.syntax.facts import Import, Mention, Use
-from needle.syntax.languages import language_of
 from needle.syntax.names import fold, parts
 from needle.workers.syntax import queries
 from needle.workers.syntax.focus.aim import WHOLE, Aim, likeness
-from needle.workers.syntax.focus.exercise import word_presence
 from needle.workers.syntax.references import modules
 from needle.workers.syntax.references.scopes import follow_import, inherited
 
@@ -54,7 +52,7 @@ def _as_member(view: View, aim: Aim, mention: Mention, maker: str) -> float:
     if aim.owner in (receiver, maker):
         return SURE
     if maker:
-        if meant := inherited(view, maker, mention.name):
+        if meant := inherited(view, maker, mention.name).definitions:
             # An override or an implementation is often the only way to test a base's member.
             is_heir = any(
                 aim.owner in each.bases for each in view.read(queries.definitions, meant[0].owner, meant[0].path)
@@ -66,7 +64,7 @@ def _as_member(view: View, aim: Aim, mention: Mention, maker: str) -> float:
         return POSSIBLE * bool(view.read(queries.imports, mention.name, mention.path))
     if not receiver and view.read(queries.definitions, mention.name, mention.path):
         return 0
-    is_tied = aim.pairs_with(mention.path) or view.read(word_presence, aim.owner, mention.path)
+    is_tied = aim.pairs_with(mention.path) or view.read(queries.word_presence, aim.owner, mention.path)
     if len(receiver) > 2 and fold(receiver) in fold(aim.owner):
         return LIKELY + 1
     is_titled = mention.within and likeness(mention.name, mention.within.qualified) >= WHOLE
@@ -96,12 +94,12 @@ def _as_global(view: View, aim: Aim, mention: Mention) -> float:
         return LIKELY * any(_leads_home(link, aim.home) or modules.is_relative(link.source) for link in links)
     if path != aim.home and any(not each.scope for each in view.read(queries.definitions, mention.name, path)):
         return 0
-    language, folder = language_of(path), posixpath.dirname(aim.home)
+    language, folder = mention.language, posixpath.dirname(aim.home)
     if path == aim.home or any(_leads_home(link, aim.home) for link in view.read(queries.imports, "*", path)):
         return SURE if mention.use is not Use.KEY else 0
-    if posixpath.basename(aim.home) == "conftest.py":
+    if posixpath.basename(aim.home) == language.fixture_file:
         return SURE * (not folder or path.startswith(f"{folder}/"))
-    if language and language.unit == "folder":
+    if language.unit == "folder":
         # Java keeps a package's tests in a folder of their own.
         return SURE * (posixpath.dirname(path).replace("/test/", "/main/") == folder.replace("/test/", "/main/"))
     return LIKELY * (mention.use is Use.CALL or _is_distinct(mention.name) or mention.name[0].isupper())

@@ -2,19 +2,17 @@
 
 import re
 
-from rapidfuzz import fuzz, process
-
 from needle.domain.need import Subject
 from needle.domain.proof import Outcome, Words
 from needle.proof.view import View, presence, query
 from needle.syntax.facts import Definition, Kind, Mention
 from needle.syntax.names import parts, segments, sought
-from needle.syntax.origin import Origin
 from needle.syntax.outline import Outline
 from needle.workers.syntax import queries
-from needle.workers.syntax.focus.exercise import word_presence
 from needle.workers.syntax.location.located import Located, is_under
+from needle.workers.syntax.nearby import files_near
 from needle.workers.syntax.queries import SOURCE
+from needle.workers.syntax.survey import defined
 
 _MAX_FILES = 40
 _MAX_SCANNED = 200
@@ -26,18 +24,18 @@ _BLANK_OTHERS = re.sub(rb"[^\w\x80-\xff-]", b" ", bytes(range(256)))
 def not_found(view: View, subject: Subject) -> Located:
     words = sought(subject.name, subject.is_setting)
     any_of = Words(spellings=words)
-    foreign = [each for word in words for each in view.search(queries.text_matches, word, (Origin.FOREIGN,), any_of)]
+    foreign = [each for word in words for each in view.search(queries.text_matches, word, queries.TEXT, any_of)]
     if doubts := _doubts(view, subject, words):
         reason = f"`{subject.name}` is mentioned, but no definition was found; it may be generated or come from outside"
         return Located.failed(Outcome.UNDECIDED, reason, [*foreign[:3], *doubts[:3]])
     where = f" in {subject.path}" if subject.path else ""
-    namesakes = [] if subject.is_setting else view.search(queries.definitions, words[0], SOURCE)
+    namesakes = [] if subject.is_setting else defined(view, words[0]).facts
     leads = foreign or namesakes or _near(view, words[0], _owner(subject))
     return Located.failed(Outcome.ABSENT, f"nothing{where} defines `{subject.name}`", leads)
 
 
 def _doubts(view: View, subject: Subject, words: tuple[str, ...]) -> list[Mention | Definition]:
-    paths = [path for path in queries.files_near(view, words, queries.CODE, "") if is_under(path, subject.path)]
+    paths = [path for path in files_near(view, words, queries.CODE, subject.path or "") if is_under(path, subject.path)]
     found = [each for path in paths[:_MAX_FILES] for word in words for each in view.read(queries.mentions, word, path)]
     if subject.is_setting:
         return [each for each in found if each.is_exact or subject.name in (each.literal or "").split()]
@@ -45,7 +43,7 @@ def _doubts(view: View, subject: Subject, words: tuple[str, ...]) -> list[Mentio
     types = _types(view, owner) if (owner := _owner(subject)) else []
     if not types or any(each.bases for each in types):
         return [*found]
-    return [each for each in found if view.read(word_presence, owner, each.path)]
+    return [each for each in found if view.read(queries.word_presence, owner, each.path)]
 
 
 def _owner(subject: Subject) -> str:
@@ -59,22 +57,26 @@ def _near(view: View, word: str, owner: str) -> list[Definition | Mention]:
     rests = [" ".join(stems[:index] + stems[index + 1 :]) for index in range(len(stems))]
     rests = rests if stems[1:] else [word[:3]]
     paths = [each.path for each in _types(view, owner)] if owner else []
-    paths = paths or view.search(presence, "", SOURCE, Words(spellings=tuple(rests), loose=True))[:_MAX_SCANNED]
+    paths = paths or view.search(presence, "", SOURCE, Words(spellings=tuple(rests), loose=True), most=_MAX_SCANNED)
     scored = {pair: path for path in reversed(paths) for pair in view.read(near_spellings, word, path)}
     leads: list[Definition | Mention] = []
     for score, near in sorted(scored, reverse=True)[:_MAX_NEAR]:
         path = scored[score, near]
-        defined = view.read(queries.definitions, near, path) or view.search(queries.definitions, near, SOURCE)
-        leads += defined[:1] or [each for each in view.read(queries.mentions, near, path) if each.is_exact][:1]
+        found = view.read(queries.definitions, near, path) or defined(view, near).facts
+        leads += found[:1] or [each for each in view.read(queries.mentions, near, path) if each.is_exact][:1]
     return leads
 
 
 def _types(view: View, name: str) -> list[Definition]:
-    return [each for each in view.search(queries.definitions, name, SOURCE) if each.kind is Kind.CLASS]
+    return [each for each in defined(view, name).facts if each.kind is Kind.CLASS]
 
 
 @query
 def near_spellings(outline: Outline, word: str) -> list[tuple[int, str]]:
+    from rapidfuzz import fuzz, process
+
+    if outline.language is None:
+        return []
     if " " in word:
         known = re.findall(r"""(?<=["'])\w+(?: \w+)+(?=["'])""", outline.data.decode(errors="replace"))
     else:

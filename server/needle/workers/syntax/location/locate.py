@@ -42,6 +42,8 @@ def _literal_key(view: View, subject: Subject) -> Located | None:
     name = subject.name
     if not (name.isupper() or re.search(r"[ .-]", name)) or len(name.split()) > _MAX_KEY_WORDS:
         return None
+    if " " in name and not view.search(quoted, name, queries.CODE):
+        return None
     located = locate_setting(view, subject.replace(kind=SubjectKind.CONFIGURATION_KEY))
     return located if located and located.declarations[0].literal == name else None
 
@@ -66,7 +68,7 @@ def _module(view: View, subject: Subject) -> Located | None:
 
 
 def _standing(path: str) -> int:
-    return 2 * (origin(path) is Origin.SOURCE) + (origin(path) is Origin.TEST)
+    return 2 * (origin(path) in queries.SOURCE) + (origin(path) is Origin.TEST)
 
 
 def _whole_file(view: View, subject: Subject, paths: list[str]) -> Located | None:
@@ -107,6 +109,11 @@ def _test(view: View, subject: Subject) -> Located | None:
 
 
 @query
+def quoted(outline: Outline, text: str) -> list[bool]:
+    return [True] if any(f"{quote}{text}{quote}".encode() in outline.data for quote in "\"'`") else []
+
+
+@query
 def tests_called(outline: Outline, title: str) -> list[Definition]:
     wanted = re.findall(r"\w+", title)
     folders = re.findall(r"\w+", outline.path.rpartition(".")[0])
@@ -126,7 +133,7 @@ _ATTEMPTS: dict[SubjectKind, tuple[Callable[[View, Subject], Located | None], ..
     SubjectKind.CLI_OPTION: (locate_setting,),
     SubjectKind.CONFIGURATION_KEY: (locate_setting,),
     SubjectKind.TEST: (_test, locate_symbol),
-    SubjectKind.FILE: (_file, _module),
+    SubjectKind.FILE: (_file, _module, locate_symbol),
     SubjectKind.MODULE: (_module, _file, locate_symbol),
     SubjectKind.BEHAVIOR: (_literal_key,),
 }

@@ -3,7 +3,7 @@
 import glob
 import posixpath
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from needle.domain.answer import Basis, Role
 from needle.domain.need import Subject
@@ -14,11 +14,13 @@ from needle.syntax.facts import Definition, Kind
 from needle.syntax.names import fold, parts, segments, sought
 from needle.syntax.origin import Origin, origin
 from needle.workers.syntax import queries
-from needle.workers.syntax.location.located import Located, as_leads, is_under
+from needle.workers.syntax.location.located import Located, as_leads, is_under, only
 from needle.workers.syntax.location.qualifiers import qualified
+from needle.workers.syntax.nearby import mentions_near
 from needle.workers.syntax.queries import ELSEWHERE, SOURCE
-from needle.workers.syntax.references.namesakes import family, preferring, unrelated
+from needle.workers.syntax.references.namesakes import preferring, unrelated
 from needle.workers.syntax.references.scopes import TYPES, Match, follow_import
+from needle.workers.syntax.survey import Wanted, defined
 
 _MAX_OVERLOADS = 3
 
@@ -26,10 +28,13 @@ _MAX_OVERLOADS = 3
 def locate_symbol(view: View, subject: Subject) -> Located | None:
     *qualifiers, written = segments(subject.name)
     name = sought(subject.name, False)[0]
+    wanted = only(subject.path)
     for among in (SOURCE, ELSEWHERE):
-        match = qualified(view, qualifiers, name, among) if qualifiers else _bare(view, name, among)
+        match = qualified(view, qualifiers, name, among, wanted) if qualifiers else _bare(view, name, among, wanted)
         found = [each for each in match.definitions if is_under(each.path, subject.path) and not _is_title(each)]
-        namesakes = view.search(queries.definitions, name, SOURCE) if found and among != SOURCE else []
+        if match.is_partial:
+            return _too_common(view, subject, found)
+        namesakes = defined(view, name).facts if found and among != SOURCE else []
         if namesakes and qualifiers and not subject.path:
             found = [each for each in found if not _is_stand_in(view, each)]
         if not found and subject.path and origin(subject.path) in among:
@@ -41,16 +46,30 @@ def locate_symbol(view: View, subject: Subject) -> Located | None:
     return None
 
 
+def _too_common(view: View, subject: Subject, found: list[Definition]) -> Located:
+    """What was seen can show that a name is ambiguous, but never that it is not."""
+    rivals = [group[0] for group in unrelated(view, found)]
+    if len(rivals) > 1:
+        return _ambiguous(subject, f"at least {len(rivals)}", rivals)
+    return Located.too_common(subject, rivals)
+
+
+def _ambiguous(subject: Subject, count: str, rivals: Sequence[Definition | queries.TextLine]) -> Located:
+    reason = f"`{subject.name}` has {count} unrelated definitions; qualify the name or give a path"
+    return Located.failed(Outcome.AMBIGUOUS, reason, rivals)
+
+
 def _is_title(definition: Definition) -> bool:
     """`describe("total")` is about a symbol, and defines none."""
-    is_titled = family(definition.path) in ("javascript", "ruby") and not definition.name.startswith("test_")
+    is_titled = definition.language.has_titled_tests and not definition.name.startswith("test_")
     return definition.kind is Kind.SUITE or (definition.kind is Kind.TEST and is_titled)
 
 
 def _is_stand_in(view: View, member: Definition) -> bool:
     """Whether a test or an example puts it on something that it does not define, as `client.send = fake` does."""
-    owners = view.read(queries.definitions, member.owner, member.path) if member.owner else ()
-    return bool(member.owner) and not any(each.kind in TYPES for each in owners) and family(member.path) != "go"
+    if not member.owner or member.language.has_loose_methods:
+        return False
+    return not any(each.kind in TYPES for each in view.read(queries.definitions, member.owner, member.path))
 
 
 def _decide(view: View, subject: Subject, match: Match, is_qualified: bool) -> Located:
@@ -61,13 +80,12 @@ def _decide(view: View, subject: Subject, match: Match, is_qualified: bool) -> L
         primary = groups[0][0]
     rivals: list[Definition | queries.TextLine] = [group[0] for group in groups]
     if not is_qualified and not subject.path:
-        foreign = view.search(queries.apparent_definitions, primary.name, (Origin.FOREIGN,))
+        foreign = view.search(queries.apparent_definitions, primary.name, queries.TEXT)
         nested = [each for each in match.definitions if _is_nested_namesake(each, primary)]
         rivals += nested if nested[1:] and not primary.is_local else []
         rivals += [each for each in foreign if posixpath.dirname(each.path) == posixpath.dirname(primary.path)]
     if len(rivals) > 1:
-        reason = f"`{subject.name}` has {len(rivals)} unrelated definitions; qualify the name or give a path"
-        return Located.failed(Outcome.AMBIGUOUS, reason, rivals)
+        return _ambiguous(subject, str(len(rivals)), rivals)
     others = [each for each in groups[0][1:] if not each.is_declaration and each.kind is not Kind.MODULE]
     picks = [Pick.of(primary, Role.PRIMARY, match.basis, match.after)]
     picks += [Pick.of(each, Role.SUPPORTING, match.basis, match.after) for each in others[:_MAX_OVERLOADS]]
@@ -84,7 +102,7 @@ def _decide(view: View, subject: Subject, match: Match, is_qualified: bool) -> L
 
 def _aliased(view: View, alias: Definition, after: Pick | None) -> Match | None:
     """What `api.run = run` stands for."""
-    if alias.kind is Kind.VARIABLE and alias.is_declaration and family(alias.path) == "javascript":
+    if alias.kind is Kind.VARIABLE and alias.is_declaration and alias.language.has_open_objects:
         for value in view.read(queries.body, alias.anchor, alias.path)[-1:]:
             found = [
                 each for each in follow_import(view, alias.path, value.name).definitions if not each.is_declaration
@@ -105,10 +123,11 @@ def _is_lesser_namesake(definition: Definition, primary: Definition) -> bool:
     return is_apart and definition.kind is not Kind.EXTENSION and not (definition.is_declaration or definition.in_test)
 
 
-def _bare(view: View, name: str, among: Collection[Origin]) -> Match:
-    found = [each for each in view.search(queries.definitions, name, among) if each.kind is not Kind.EXTENSION]
-    if found or among != SOURCE:
-        return Match(found)
+def _bare(view: View, name: str, among: Collection[Origin], wanted: Wanted | None) -> Match:
+    namesakes = defined(view, name, among, wanted)
+    found = [each for each in namesakes.facts if each.kind is not Kind.EXTENSION]
+    if found or namesakes.is_partial or among != SOURCE:
+        return Match(found, is_partial=namesakes.is_partial)
     for alias in view.search(queries.aliases, name, among):
         if (match := follow_import(view, alias.path, name)).definitions:
             return match
@@ -129,12 +148,12 @@ def _default_export(view: View, name: str) -> Match | None:
 
 def _registered(view: View, name: str) -> Match:
     """A function that a table lists under this name, as in `{do_trim, "trim"}`."""
-    for mention in queries.mentions_near(view, name):
+    for mention in mentions_near(view, name):
         if mention.literal != name:
             continue
         for word in re.findall(r"\w+", mention.text):
             if word != name and fold(word).endswith(fold(name)) and len(parts(word)) == len(parts(name)) + 1:
-                found = [each for each in view.search(queries.definitions, word, SOURCE) if each.is_callable]
+                found = [each for each in defined(view, word).facts if each.is_callable]
                 if found:
                     return Match(found, Basis.BY_NAME, Pick.of(mention, Role.SUPPORTING))
     return Match()

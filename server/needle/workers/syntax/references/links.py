@@ -7,17 +7,17 @@ from collections.abc import Sequence
 from needle.domain.answer import Basis
 from needle.proof.view import View
 from needle.syntax.facts import Definition, Kind, Mention
-from needle.syntax.languages import language_of
-from needle.syntax.names import SELF, fold, parts
+from needle.syntax.languages import may_be_in
+from needle.syntax.names import CONSTRUCTORS, SELF, fold, parts
 from needle.workers.syntax import queries
+from needle.workers.syntax.nearby import MAX_NEAR, files_near, is_compiled, shared_folders
 from needle.workers.syntax.queries import SOURCE
 from needle.workers.syntax.references import modules
-from needle.workers.syntax.references.namesakes import family, preferring
-from needle.workers.syntax.references.scopes import follow_import, inherited
+from needle.workers.syntax.references.namesakes import preferring
+from needle.workers.syntax.references.scopes import behind, follow_import, inherited
 
 _MAX_FILES = 16
 _MAX_GUESSES = 3
-CONSTRUCTORS = ("__init__", "constructor", "initialize")
 
 # On an unknown receiver, these are far more likely the standard library's than the project's.
 _BUILT_IN = frozenset(
@@ -33,47 +33,60 @@ _BUILT_IN = frozenset(
 
 def resolve(view: View, site: Mention, name: str, receiver: str) -> tuple[list[Definition], Basis]:
     """The definitions of `receiver.name`, or of a bare `name`, as seen from a mention."""
-    language, owner = language_of(site.path), owner_at(site)
-    assert language
-    if name == "new" and receiver[:1].isupper() and language.family == "ruby":
+    if name == site.language.allocator and receiver[:1].isupper():
         name, receiver = receiver, ""
     if name in SELF and not receiver:
-        name = owner
-    if receiver in ("super", "base"):
-        bases = [base for each in view.read(queries.definitions, owner, site.path) for base in each.bases]
-        return _bodies([each for base in bases[:3] for each in inherited(view, base, name)]), Basis.RESOLVED
-    is_own = receiver in SELF or (not receiver and language.has_implicit_self)
-    if is_own and owner and (found := _bodies(inherited(view, owner, name))):
-        return preferring(found, lambda each: queries.shared_folders(each.path, site.path)), Basis.RESOLVED
+        name = owner_at(site)
+    if (found := _by_scope(view, site, name, receiver)) is not None:
+        return found, Basis.RESOLVED
     if not receiver:
-        found = _bodies(follow_import(view, site.path, name).definitions)
-        if found or (
-            found := [each for each in _bodies(view.read(queries.definitions, name, site.path)) if each.is_local]
-        ):
-            return found, Basis.RESOLVED
-        if language.family in ("python", "javascript") and not view.read(queries.imports, "*", site.path):
-            return [], Basis.RESOLVED
-    elif receiver[0].isupper() and (found := _bodies(inherited(view, receiver, name))):
-        return preferring(found, lambda each: queries.shared_folders(each.path, site.path)), Basis.RESOLVED
-    link = next(iter(view.read(queries.imports, receiver, site.path)), None) if receiver else None
-    if receiver and not link and fold(name) in _BUILT_IN:
-        return [], Basis.BY_NAME
-    paths = queries.files_near(view, (name,), SOURCE, site.path)
-    if link:
-        paths = [path for path in paths if modules.import_closeness(link, path)]
-    paths = [path for path in paths if family(path) == language.family][:_MAX_FILES]
-    found = _bodies([each for path in paths for each in view.read(queries.definitions, name, path)])
-    found = [each for each in found if not each.is_local]
-    if link or not receiver:
-        found = [each for each in found if not each.scope or each.kind is Kind.CLASS or (link and each.owner)]
-        found = preferring(found, lambda each: _nearness(each, site, receiver))
-        return (
-            (found, Basis.RESOLVED)
-            if len({each.path for each in found}) == 1
-            else (found[:_MAX_GUESSES], Basis.BY_NAME)
-        )
+        return _nearest(site, "", [each for each in _defined_near(view, site, name) if _is_free(each)])
+    if link := next(iter(view.read(queries.imports, receiver, site.path)), None):
+        found = [each for each in _bodies(behind(view, link, name)) if may_be_in(site.language, each.path)]
+        return _nearest(site, receiver, [each for each in found if not (each.is_local or is_compiled(view, each.path))])
+    found = [] if fold(name) in _BUILT_IN else _defined_near(view, site, name)
     found = preferring(found, lambda each: _likeness(each, site, receiver))
     return (found if len({each.scope for each in found}) <= _MAX_GUESSES else []), Basis.BY_NAME
+
+
+def _by_scope(view: View, site: Mention, name: str, receiver: str) -> list[Definition] | None:
+    """None where the types and the imports around the mention do not settle it."""
+    owner = owner_at(site)
+
+    def member(of: str) -> list[Definition]:
+        found = _bodies(inherited(view, of, name).definitions)
+        return preferring(found, lambda each: shared_folders(each.path, site.path))
+
+    if receiver in ("super", "base"):
+        bases = [base for each in view.read(queries.definitions, owner, site.path) for base in each.bases]
+        return [each for base in bases[:3] for each in member(base)]
+    is_own = receiver in SELF or (not receiver and site.language.has_implicit_self)
+    if is_own and owner and (found := member(owner)):
+        return found
+    if receiver:
+        return (member(receiver) or None) if receiver[0].isupper() else None
+    found = _bodies(follow_import(view, site.path, name).definitions)
+    found = found or [each for each in _bodies(view.read(queries.definitions, name, site.path)) if each.is_local]
+    is_built_in = site.language.imports_every_name and not (found or view.read(queries.imports, "*", site.path))
+    return found if found or is_built_in else None
+
+
+def _defined_near(view: View, site: Mention, name: str) -> list[Definition]:
+    """Of a name that is used everywhere, the nearest definition is only a guess."""
+    near = files_near(view, (name,), SOURCE, site.path)
+    paths = [path for path in near if may_be_in(site.language, path)] if len(near) < MAX_NEAR else []
+    found = _bodies([each for path in paths[:_MAX_FILES] for each in view.read(queries.definitions, name, path)])
+    return [each for each in found if not each.is_local]
+
+
+def _is_free(definition: Definition) -> bool:
+    return not definition.scope or definition.kind is Kind.CLASS
+
+
+def _nearest(site: Mention, receiver: str, found: list[Definition]) -> tuple[list[Definition], Basis]:
+    found = preferring(found, lambda each: _nearness(each, site, receiver))
+    is_one = len({each.path for each in found}) == 1
+    return (found, Basis.RESOLVED) if is_one else (found[:_MAX_GUESSES], Basis.BY_NAME)
 
 
 def callables(view: View, found: Sequence[Definition]) -> list[Definition]:

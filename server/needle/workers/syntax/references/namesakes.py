@@ -7,10 +7,10 @@ from typing import TypeVar
 
 from needle.proof.view import View
 from needle.syntax.facts import Definition, Kind
-from needle.syntax.languages import language_of
 from needle.syntax.names import fold, parts
-from needle.syntax.origin import Origin, origin
+from needle.syntax.origin import origin
 from needle.workers.syntax import queries
+from needle.workers.syntax.nearby import is_compiled
 
 T = TypeVar("T")
 
@@ -32,7 +32,7 @@ def unrelated(view: View, found: Sequence[Definition]) -> list[list[Definition]]
     """The definitions that a person could mean, with the overloads and platform variants of each together."""
     has_prototype = len({each.path for each in found if each.is_declaration and each.path.endswith(_HEADERS)}) == 1
     groups: dict[object, list[Definition]] = {}
-    for each in preferring(preferring(found, lambda each: not queries.is_compiled(view, each.path)), _standing):
+    for each in preferring(preferring(found, lambda each: not is_compiled(view, each.path)), _standing):
         groups.setdefault(_identity(each, has_prototype), []).append(each)
     ordered = [sorted(group, key=_order) for group in groups.values()]
     if len(ordered) > 1:
@@ -66,21 +66,15 @@ def _standing(definition: Definition) -> int:
         rank = 1
     elif kind is Kind.FIELD or (kind is Kind.MODULE and (is_declaration or not definition.name[0].isupper())):
         rank = 2 if is_declaration else 3
-    elif is_declaration and not (kind is Kind.CLASS and family(definition.path) != "c"):
+    elif is_declaration and not (kind is Kind.CLASS and not definition.language.has_headers):
         rank = 4
     else:
         rank = 5 if definition.name == definition.owner and definition.is_callable else 6
-    return rank + 10 * (not definition.in_test) + 20 * (origin(definition.path) is Origin.SOURCE)
+    return rank + 10 * (not definition.in_test) + 20 * (origin(definition.path) in queries.SOURCE)
 
 
 def _identity(definition: Definition, has_prototype: bool) -> object:
-    language = language_of(definition.path)
-    assert language
+    language = definition.language
     if language.unit == "program" and (definition.scope or has_prototype):
         return language.family, definition.scope
     return posixpath.dirname(definition.path) if language.unit == "folder" else definition.path, definition.scope
-
-
-def family(path: str) -> str:
-    language = language_of(path)
-    return language.family if language else ""

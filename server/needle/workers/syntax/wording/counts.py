@@ -1,6 +1,7 @@
 """How often files and definitions have a question's terms. Figures are rough, so that most edits change none."""
 
 import bisect
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,9 +14,11 @@ from needle.workers.syntax.wording.terms import in_name, terms
 
 # BM25's b for definitions, the size in bytes that it leaves alone, and what a word in a name counts for.
 _LENGTH_EFFECT, _USUAL_SIZE, _SMALLEST_SIZE = 0.45, 600, 150
+_MAX_BYTES = 1 << 20
 _IN_NAME, _IN_SCOPE = 4.0, 0.7
 
 _BLANK_OTHERS = bytes(byte if bytes([byte]).isalnum() or byte > 127 else 32 for byte in range(256)).lower()
+_DATA = re.compile(r"\.(json\w*|ya?ml|toml|ini|cfg|xml|html?|s?css|less|properties)$|(^|/)\.?[^/.]*$|test")
 _COMMENT_START = (b"//", b"/*", b"*", b"#")
 
 # By the index of a term.
@@ -24,7 +27,10 @@ Counts = dict[int, float]
 
 @dataclass(frozen=True)
 class FileWords:
+    """A file that `is_text` has no grammar."""
+
     path: str
+    is_text: bool
     size: int
     counts: Counts
 
@@ -40,11 +46,14 @@ class DefinitionWords:
 
 @query
 def wording(outline: Outline, question: str) -> list[FileWords]:
-    data = outline.data
+    """Nothing for data, or for a file that is too large to be written by hand."""
+    data, is_text = outline.data, outline.language is None
+    if len(data) > _MAX_BYTES or (is_text and _DATA.search(outline.path)):
+        return []
     lowered = data.translate(_BLANK_OTHERS)
     found = (term.count(lowered, data) for term in terms(question))
     counts: Counts = {index: _rough(count) for index, count in enumerate(found) if count}
-    return [FileWords(outline.path, _rough(len(data)), counts)] if counts else []
+    return [FileWords(outline.path, is_text, _rough(len(data)), counts)] if counts else []
 
 
 @query

@@ -6,28 +6,27 @@ The formula is written out because a library's index must hold every definition,
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from itertools import combinations
+from collections.abc import Iterator, Sequence
 
 from needle.domain.answer import Basis, Role
 from needle.domain.need import Obligation, Subject
-from needle.domain.proof import Outcome, Words
+from needle.domain.proof import Outcome
 from needle.proof.proposal import Pick, Proposal
-from needle.proof.view import View, presence
+from needle.proof.view import View
 from needle.syntax.facts import Definition, Kind
-from needle.syntax.origin import Origin, origin
+from needle.syntax.origin import Origin
 from needle.workers.syntax import queries
 from needle.workers.syntax.focus.candidates import MAX_TESTS, Candidate
 from needle.workers.syntax.focus.exercise import runnable_tests
 from needle.workers.syntax.focus.selection import runnable_pick
-from needle.workers.syntax.location.located import as_leads, is_under
-from needle.workers.syntax.wording.counts import Counts, FileWords, closest_line, definition_wording, wording
+from needle.workers.syntax.location.located import as_leads
+from needle.workers.syntax.wording.counts import Counts, FileWords, closest_line, definition_wording
+from needle.workers.syntax.wording.shortlist import Shortlist, shortlist
 from needle.workers.syntax.wording.terms import Term, in_name, terms
 
 MAX_LEADS = 12
 
 _MAX_FILES, _MAX_BYTES, _MAX_TEST_BYTES = 24, 1_000_000, 120_000
-_ENOUGH_FILES = 300
 _TEXT_FILES = 3
 
 # BM25's k1, and its b for files. The rest are shares of the weight of a word in a definition's body.
@@ -36,7 +35,6 @@ _SYNONYM, _FURTHER_SYNONYMS, _FILE, _BEST_LINE = 0.8, 0.15, 0.25, 0.25
 _IN_PATH_OF_FILE, _IN_PATH_OF_DEFINITION = 3.0, 0.4
 _CLASS, _VALUE, _LESSER_FILE, _NAMESAKE, _NEIGHBOUR = 0.75, 0.6, 0.8, 0.85, 0.97
 
-_DATA = re.compile(r"\.(json\w*|ya?ml|toml|ini|cfg|xml|html?|s?css|less|properties)$|(^|/)\.?[^/.]*$|test")
 _TOOLING = re.compile(r"(^|/)(test|testing|scripts?|tools?|migrations/\d\w*)[/.]")
 
 _Files = list[tuple[float, FileWords]]
@@ -45,49 +43,37 @@ _Files = list[tuple[float, FileWords]]
 def behavior_leads(view: View, subject: Subject, obligation: Obligation) -> Proposal:
     question = subject.name
     if obligation is Obligation.TESTS:
-        leads = tuple(_tests(view, question))
+        listed = shortlist(view, question, (Origin.TEST,), None)
+        leads = tuple(_tests(view, question, listed))
     else:
-        files = _files(view, question, (Origin.SOURCE, Origin.FOREIGN), subject.path)
-        found = _definitions(view, question, files or _files(view, question, (Origin.SIDE,), subject.path), _MAX_BYTES)
-        picks = [Pick.of(each, Role.SUPPORTING, Basis.BY_NAME) for each in found if not each.in_test]
-        foreign = (file.path for _, file in files[: _TEXT_FILES if picks else MAX_LEADS] if _is_foreign(file.path))
-        lines = as_leads([line for path in foreign for line in view.read(closest_line, question, path)])
-        leads = (*picks[: MAX_LEADS - len(lines)], *lines)
-    reason = "leads are ranked by the question's words; ask for one by name to prove it"
-    return Proposal(Outcome.UNDECIDED, reason if leads else "no code has the question's words", leads=leads)
+        listed = shortlist(view, question, (*queries.SOURCE, Origin.FOREIGN), subject.path)
+        listed = listed if listed.files else shortlist(view, question, (Origin.SIDE,), subject.path)
+        leads = _places(view, question, listed)
+    among = f", in {len(listed.files)} of the many files that have them" if listed.is_partial else ""
+    reason = f"leads are ranked by the question's words{among}; ask for one by name to prove it"
+    return Proposal(Outcome.UNDECIDED, reason if leads or among else "no code has the question's words", leads=leads)
 
 
-def ranked(view: View, question: str) -> list[Definition]:
-    """The definitions in the source that have the question's words, best first."""
-    found = _definitions(view, question, _files(view, question, (Origin.SOURCE,), None), _MAX_BYTES)
-    return [each for each in found if not each.in_test]
+def _places(view: View, question: str, listed: Shortlist) -> tuple[Pick, ...]:
+    files = _ranked_files(question, listed)
+    found = _definitions(view, question, files, listed.sample, _MAX_BYTES)
+    picks = [Pick.of(each, Role.SUPPORTING, Basis.BY_NAME) for each in found if not each.in_test]
+    texts = (file.path for _, file in files[: _TEXT_FILES if picks else MAX_LEADS] if file.is_text)
+    lines = as_leads([line for path in texts for line in view.read(closest_line, question, path)])
+    return (*picks[: MAX_LEADS - len(lines)], *lines)
 
 
-def _tests(view: View, question: str) -> Iterator[Pick]:
-    found = _definitions(view, question, _files(view, question, (Origin.TEST,), None, few=True), _MAX_TEST_BYTES)
+def _tests(view: View, question: str, listed: Shortlist) -> Iterator[Pick]:
+    found = _definitions(view, question, _ranked_files(question, listed), listed.sample, _MAX_TEST_BYTES)
     for test in [each for each in found if each.kind is Kind.TEST][:MAX_TESTS]:
         same = (each for each in view.read(runnable_tests, "", test.path) if each.test == test)
         yield from (runnable_pick(view, Candidate(each, 0, Basis.BY_NAME, None)) for each in same)
 
 
-def _files(view: View, question: str, among: Collection[Origin], under: str | None, few: bool = False) -> _Files:
-    """Best first. Where enough files have nearly all of the words, the others are not counted."""
-    asked = terms(question)
-    own = [term.prefix.decode() for term in asked if term.is_own]
-    words = Words(spellings=tuple(term.prefix.decode() for term in asked if term.weight == 1), loose=True)
-    if len(own) > 2 and not under:
-        most = Words(spellings=tuple(map(" ".join, combinations(own, len(own) - 1))), loose=True)
-        words = most if len(view.search(presence, "", among, most)) >= (1 if few else _ENOUGH_FILES) else words
-    files = view.search(wording, question, among, words) if asked else []
-    files = [
-        each
-        for each in files
-        if is_under(each.path, under) and not (_is_foreign(each.path) and _DATA.search(each.path))
-    ]
-    rarity, usual = (
-        _rarity([file.counts for file in files], asked),
-        sum(file.size for file in files) / (len(files) or 1),
-    )
+def _ranked_files(question: str, listed: Shortlist) -> _Files:
+    asked, files = terms(question), listed.files
+    usual = sum(file.size for file in listed.sample) / (len(listed.sample) or 1)
+    rarity = _rarity([file.counts for file in listed.sample], asked)
 
     def score(file: FileWords) -> float:
         length = 1 - _LENGTH_EFFECT + _LENGTH_EFFECT * file.size / usual
@@ -97,9 +83,9 @@ def _files(view: View, question: str, among: Collection[Origin], under: str | No
     return sorted(((score(file), file) for file in files), key=lambda pair: -pair[0])
 
 
-def _definitions(view: View, question: str, files: _Files, room: int) -> list[Definition]:
+def _definitions(view: View, question: str, files: _Files, sample: Sequence[FileWords], room: int) -> list[Definition]:
     asked, found = terms(question), []
-    for file_score, file in [pair for pair in files if not _is_foreign(pair[1].path)][:_MAX_FILES]:
+    for file_score, file in [pair for pair in files if not pair[1].is_text][:_MAX_FILES]:
         if room < 0:
             break
         room -= file.size
@@ -107,7 +93,7 @@ def _definitions(view: View, question: str, files: _Files, room: int) -> list[De
         is_lesser = bool(_TOOLING.search(file.path) or view.read(queries.generated_mark, "", file.path))
         found += [(each, in_path, file_score, is_lesser) for each in view.read(definition_wording, question, file.path)]
     # Files tell little where they are few, and definitions are counted only in the best files.
-    rarities = _rarity([file.counts for _, file in files], asked), _rarity([each[0].counts for each in found], asked)
+    rarities = _rarity([file.counts for file in sample], asked), _rarity([each[0].counts for each in found], asked)
     rarity, scored = [(wide + narrow) / 2 for wide, narrow in zip(*rarities, strict=True)], []
     for each, in_path, file_score, is_lesser in found:
         score = _bm25(_with_path(each.counts, in_path, _IN_PATH_OF_DEFINITION), asked, rarity) + _FILE * file_score
@@ -146,7 +132,3 @@ def _standing(definition: Definition) -> float:
     if definition.kind in (Kind.CLASS, Kind.MACRO):
         return _CLASS
     return 1 if definition.is_callable and not definition.is_declaration else _VALUE
-
-
-def _is_foreign(path: str) -> bool:
-    return origin(path) is Origin.FOREIGN
