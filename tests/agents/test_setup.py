@@ -173,6 +173,7 @@ def test_a_link_and_the_mode_are_kept(home):
         ("cursor", '{"mcpServers": {"needle": {"url": "x"}}}', "another server"),
         ("cursor", "[" * 100_000, "nested too deeply"),
         ("codex", "[a\n", "line 1"),
+        ("codex", "a." * 400_000 + "a = 1", "nested too deeply"),
     ],
     ids=lambda value: value[:20],
 )

@@ -2,15 +2,15 @@
 
 import contextlib
 import re
-import tomllib
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import tomlkit
 
 from needle.agents.jsonc import Key
+from needle.settings.toml import loads
 
-load = tomllib.loads
+load = loads
 
 
 def put(text: str, path: Sequence[Key], value: Any) -> str:
