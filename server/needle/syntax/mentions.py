@@ -29,21 +29,27 @@ class MentionReader:
     ) -> None:
         self._path, self._data, self._language, self._root = path, data, language, root
         self._definitions_at = definitions_at
+        self._prose = range(0)  # The last comment or docstring, whose other words need no look.
 
     def read(self, start: int, end: int) -> Mention | None:
-        data, chain = self._data, self._chain(start, end)
-        if len(chain) < 2:
+        if start in self._prose or len(chain := self._chain(start, end)) < 2:
             return None
         literal = None
         if string := next((node for node in chain[:3] if node.type in shapes.STRINGS), None):
             if "identifier" not in chain[0].type:
                 chain = chain[chain.index(string) :]
                 if self._is_docstring(chain):
+                    self._prose = range(*string.byte_range)
                     return None
-                literal = _QUOTES.sub("", text_of(string, data))[:200]
+                literal = _QUOTES.sub("", text_of(string, self._data))[:200]
         elif not _is_name(chain[0], end - start):
+            self._prose = range(*chain[0].byte_range) if "comment" in chain[0].type else self._prose
             return None
-        name, around = data[start:end].decode(errors="replace"), self._definitions_at(start)
+        return self._mention(chain, start, end, literal)
+
+    def _mention(self, chain: list[Node], start: int, end: int, literal: str | None) -> Mention:
+        data, around = self._data, self._definitions_at(start)
+        name = data[start:end].decode(errors="replace")
         defines = next((each for each in around if 0 <= start - each.at <= 1), None)
         within = _innermost([each for each in around if each is not defines])
         passage = Passage(data, self._language, chain, name, within)

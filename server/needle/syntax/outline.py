@@ -13,7 +13,7 @@ from tree_sitter import QueryCursor
 
 from needle.source.files import Unreadable
 from needle.syntax import sieve
-from needle.syntax.facts import Definition, Import, Mention
+from needle.syntax.facts import Definition, Import, Mention, Use
 from needle.syntax.grammar import Parse, compiled_query, parse
 from needle.syntax.languages import Language, language_of
 from needle.syntax.mentions import MentionReader
@@ -32,7 +32,9 @@ _MINIFIED_LINE = 1000
 _KEPT_TREE_BYTES = 3 << 19
 _KEPT_FACTS = 120_000
 
-_TOKEN = re.compile(rb"""(?<=["'])[\w-]+(?:[ .-]\w+){1,4}(?=["'])|(?<![\w\x80-\xff])[A-Za-z_\x80-\xff][\w\x80-\xff]*""")
+_NAME = rb"(?<![\w\x80-\xff])[A-Za-z_\x80-\xff][\w\x80-\xff]*+"
+_TOKEN = re.compile(rb"""(?<=["'])[\w-]+(?:[ .-]\w+){1,4}(?=["'])|""" + _NAME)
+_CALLEE = re.compile(_NAME + rb"(?=[(!<]|\?\.|::<)")
 
 
 @dataclass
@@ -138,6 +140,14 @@ class Outline:
         read = self._reader.read
         found = (read(*match.span()) for match in _TOKEN.finditer(self.data, start, end))
         return list(islice((mention for mention in found if mention and mention.is_exact), limit))
+
+    def calls_between(self, start: int, end: int) -> list[Mention]:
+        """The first calls in a range of bytes, or where a call needs no brackets, the first names that are read."""
+        is_bare, read = bool(self.language and self.language.has_bare_calls), self._reader.read
+        found = (read(*match.span()) for match in (_TOKEN if is_bare else _CALLEE).finditer(self.data, start, end))
+        kinds = (Use.CALL, Use.READ) if is_bare else (Use.CALL,)
+        calls = (each for each in found if each and each.use in kinds and each.literal is None)
+        return list(islice(calls, MAX_MENTIONS))
 
     def parameters(self, definition: Definition) -> list[Mention]:
         """In order, without the receiver."""

@@ -96,7 +96,7 @@ class _Builder:
             if self._open:
                 self._open[-1].bases += (segments(text_of(captures["base"][0], self._data))[-1],)
         elif at != self._taken:
-            self._define(at, next(_KINDS[key] for key in captures if key in _KINDS), captures)
+            self._define(at, _KINDS[(_KINDS.keys() & captures).pop()], captures)
 
     def _define(self, at: int, kind: Kind, captures: Captures) -> None:
         node, name_node = captures[kind][0], captures["name"][0]
@@ -120,8 +120,12 @@ class _Builder:
             return
         self._counts[scope, name], self._taken = ordinal + 1, at
         first, marks = self._take_marks(node) if self._marks else (node, ())
-        if marks and kind is Kind.FUNCTION and any(re.match(self._language.test_mark, mark) for mark in marks):
-            kind = Kind.TEST
+        is_declaration = "declaration" in captures
+        for mark in marks:
+            if kind is Kind.FUNCTION and re.match(self._language.test_mark, mark):
+                kind = Kind.TEST
+            is_declaration |= mark.endswith("overload")
+            in_test |= kind is Kind.TEST or mark.startswith(("#[cfg(test", "#[cfg(all(test"))
         last_row, last_column = node.end_point
         definition = Definition(
             path=self._path,
@@ -132,11 +136,9 @@ class _Builder:
             ordinal=ordinal,
             marks=marks,
             bases=(),
-            is_declaration="declaration" in captures or any(mark.endswith("overload") for mark in marks),
+            is_declaration=is_declaration,
             is_local=is_local,
-            in_test=in_test
-            or kind is Kind.TEST
-            or any(mark.startswith(("#[cfg(test", "#[cfg(all(test")) for mark in marks),
+            in_test=in_test,
             line=name_node.start_point[0] + 1,
             first=first.start_point[0] + 1,
             last=last_row + bool(last_column),
@@ -157,8 +159,10 @@ class _Builder:
                 node = outer
         # A function cannot hold what starts at the margin; the parser has lost count of the braces.
         is_at_margin = node.start_point[1] == 0
-        around = (each for each in reversed(self._open) if each.start < node.start_byte)
-        return next((each for each in around if not (is_at_margin and each.kind is Kind.FUNCTION)), None)
+        for each in reversed(self._open):
+            if each.start < node.start_byte and not (is_at_margin and each.kind is Kind.FUNCTION):
+                return each
+        return None
 
     def _scope(self, captures: Captures, parent: Definition | None, in_body: bool) -> tuple[tuple[str, ...], bool]:
         """The names around a definition, and whether it can be seen only inside a function."""

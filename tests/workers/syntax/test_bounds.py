@@ -6,7 +6,7 @@ from needle.domain.need import Obligation, Subject
 from needle.domain.proof import Outcome
 from needle.workers.syntax import nearby, survey
 from needle.workers.syntax.propose import propose
-from needle.workers.syntax.wording import shortlist
+from needle.workers.syntax.wording import ranking
 from tests.churn import Churn
 from tests.views import find, view_of
 
@@ -59,7 +59,7 @@ def test_a_trace_reads_only_the_nearest_users_of_a_common_callee():
 
 
 def test_a_rare_word_is_found_among_very_many_files_with_the_common_ones():
-    files = many("def read_file_$(): pass", 2 * shortlist.MAX_COUNTED) | {"z/z.py": "def read_manifest(): pass"}
+    files = many("def read_file_$(): pass", 2 * ranking.MAX_COUNTED) | {"z/z.py": "def read_manifest(): pass"}
     finding = find(files, "reads the manifest file")
     assert (finding.leads[0].quote.symbol, "of the many files" in finding.reason) == ("read_manifest", True)
     assert files_read(files, "reads the manifest file", Obligation.LOCATION) < 250

@@ -83,13 +83,10 @@ def body(outline: Outline, anchor: str) -> list[Mention]:
 
 @query
 def calls(outline: Outline, anchor: str) -> list[Mention]:
-    """The first call of each name in the definition with this anchor. In Ruby any name may be a call."""
+    """The first call of each name in the definition with this anchor."""
     definition = outline.definition(anchor)
-    inside = outline.mentions_between(definition.start, definition.end, limit=800) if definition else []
-    kinds = (Use.CALL, Use.READ) if outline.language and outline.language.has_bare_calls else (Use.CALL,)
-    found = {
-        (each.receiver, each.name): each for each in reversed(inside) if each.use in kinds and each.literal is None
-    }
+    inside = outline.calls_between(definition.start, definition.end) if definition else []
+    found = {(each.receiver, each.name): each for each in reversed(inside)}
     return [*reversed(found.values())]
 
 

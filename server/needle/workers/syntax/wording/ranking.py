@@ -25,7 +25,9 @@ from needle.workers.syntax.wording.shortlist import Shortlist, shortlist
 from needle.workers.syntax.wording.terms import Term, in_name, terms
 
 MAX_LEADS = 12
+MAX_COUNTED = 600
 
+_COUNTED_TESTS = 150
 _MAX_FILES, _MAX_BYTES, _MAX_TEST_BYTES = 24, 1_000_000, 120_000
 _TEXT_FILES = 3
 
@@ -43,11 +45,11 @@ _Files = list[tuple[float, FileWords]]
 def behavior_leads(view: View, subject: Subject, obligation: Obligation) -> Proposal:
     question = subject.name
     if obligation is Obligation.TESTS:
-        listed = shortlist(view, question, (Origin.TEST,), None)
+        listed = shortlist(view, question, (Origin.TEST,), None, _COUNTED_TESTS)
         leads = tuple(_tests(view, question, listed))
     else:
-        listed = shortlist(view, question, (*queries.SOURCE, Origin.FOREIGN), subject.path)
-        listed = listed if listed.files else shortlist(view, question, (Origin.SIDE,), subject.path)
+        listed = shortlist(view, question, (*queries.SOURCE, Origin.FOREIGN), subject.path, MAX_COUNTED)
+        listed = listed if listed.files else shortlist(view, question, (Origin.SIDE,), subject.path, MAX_COUNTED)
         leads = _places(view, question, listed)
     among = f", in {len(listed.files)} of the many files that have them" if listed.is_partial else ""
     reason = f"leads are ranked by the question's words{among}; ask for one by name to prove it"

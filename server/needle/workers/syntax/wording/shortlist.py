@@ -15,8 +15,8 @@ from needle.workers.syntax.location.located import is_under
 from needle.workers.syntax.wording.counts import FileWords, wording
 from needle.workers.syntax.wording.terms import terms
 
-MAX_COUNTED = 1000
-_SAMPLE, _ENOUGH_FILES = 100, 90
+# Of more files than there is room for, one share is drawn as a sample and about one more is picked.
+_SHARES = 6
 _MAX_WORDS = 5
 
 
@@ -29,12 +29,12 @@ class Shortlist:
     is_partial: bool = False
 
 
-def shortlist(view: View, question: str, among: Collection[Origin], under: str | None) -> Shortlist:
-    asked = terms(question)
+def shortlist(view: View, question: str, among: Collection[Origin], under: str | None, room: int) -> Shortlist:
+    asked, drawn = terms(question), room // _SHARES
     any_of = Words(spellings=tuple(term.prefix.decode() for term in asked if term.weight == 1), loose=True)
-    sample = view.search(wording, question, among, any_of, most=_SAMPLE, order=_lot) if asked else []
+    sample = view.search(wording, question, among, any_of, most=drawn, order=_lot) if asked else []
     # Lots are spread evenly, so the last one drawn tells how many files there are.
-    if len(sample) == _SAMPLE and _lot(sample[-1].path) * MAX_COUNTED < _SAMPLE:
+    if len(sample) == drawn and _lot(sample[-1].path) * room < drawn:
         files = _likeliest(view, question, among, under, sample)
         return Shortlist([each for each in files if is_under(each.path, under)], sample, is_partial=True)
     files = view.search(wording, question, among, any_of) if sample else []
@@ -63,8 +63,8 @@ def _likeliest(
 
     found: dict[str, FileWords] = {}
     for groups in _groups(words):
-        for group in groups if len(found) < _ENOUGH_FILES else ():
-            all_of, share = Words(spellings=(" ".join(group),), loose=True), _ENOUGH_FILES // (len(groups) + 1)
+        for group in groups if len(found) < len(sample) else ():
+            all_of, share = Words(spellings=(" ".join(group),), loose=True), len(sample) // (len(groups) + 1)
             files = view.search(wording, question, among, all_of, most=share, order=promise)
             found |= {each.path: each for each in files}
     return [found[path] for path in sorted(found)]
