@@ -26,7 +26,7 @@ class Listing:
         self.left_out: list[str] = []
         self.paths = self._list("")
         if len(self.paths) > MAX_FILES:
-            raise UsageError(f"{root} has more than {MAX_FILES:,} files: open a folder inside it")
+            raise UsageError(f"{root} has more than {MAX_FILES:,} files, which is the most that Needle lists")
 
     def unignored(self, paths: Iterable[str]) -> set[str]:
         """Those of the untracked files and folders that git would not ignore."""
