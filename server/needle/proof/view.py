@@ -1,5 +1,6 @@
 """The one way for a worker to see the repository, which records all that it saw."""
 
+import copy
 import glob
 import os
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -53,6 +54,15 @@ class View:
         self._probes: dict[str, bool] = {}
         self._facts: dict[tuple[str, str, str], tuple[Sequence[Any], str]] = {}
         self._found: dict[tuple[Words, tuple[str, ...]], list[str]] = {}
+
+    def branch(self) -> "View":
+        """A view for a proof that rests on all that this one has seen so far."""
+        other = copy.copy(self)
+        for name, table in vars(self).items():
+            if isinstance(table, dict):
+                setattr(other, name, table.copy())
+        other._readings = {key: results.copy() for key, results in self._readings.items()}
+        return other
 
     def search(
         self,

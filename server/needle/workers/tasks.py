@@ -11,10 +11,11 @@ from needle.workers.syntax import propose
 
 
 def prove(task: Task, subject: Subject, obligations: Collection[Obligation]) -> list[tuple[Finding, Dependencies]]:
-    results = []
+    results, shared = [], task.view()
+    located = propose.locate(shared, subject)
     for obligation in obligations:
-        view = task.view()
-        finding = validate(view, subject, obligation, propose.propose(view, subject, obligation))
+        view = shared.branch()
+        finding = validate(view, subject, obligation, propose.propose(view, subject, obligation, located))
         results.append((finding, view.dependencies()))
     return results
 
