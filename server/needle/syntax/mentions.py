@@ -9,7 +9,6 @@ from tree_sitter import Node
 from needle.source.files import Unreadable, digest
 from needle.syntax import shapes
 from needle.syntax.facts import Definition, Mention, Use
-from needle.syntax.grammar import text_of
 from needle.syntax.languages import Language
 from needle.syntax.passage import Passage
 
@@ -41,7 +40,8 @@ class MentionReader:
                 if self._is_docstring(chain):
                     self._prose = range(*string.byte_range)
                     return None
-                literal = _QUOTES.sub("", text_of(string, self._data))[:200]
+                head = self._data[string.start_byte : min(string.end_byte, string.start_byte + 1000)]
+                literal = _QUOTES.sub("", head.decode(errors="replace"))[:200]
         elif not _is_name(chain[0], end - start):
             self._prose = range(*chain[0].byte_range) if "comment" in chain[0].type else self._prose
             return None

@@ -10,6 +10,9 @@ from needle.syntax.facts import Definition, Into, Sink, Use
 from needle.syntax.grammar import text_of
 from needle.syntax.languages import Language
 
+# A longer list is a table, where a position says nothing.
+_MAX_ARGUMENT_NODES = 1000
+
 _LAST_NAME = re.compile(r"""(?:(\w*)\W*?(\.|->|::|@)\s*#?)?([^\W\d]\w*)[?!]?(?:<.*>)?(?:\[[^"':]*\])*\W*$""")
 _LAST_KEY = re.compile(r"""(?:^|\[)\s*(?:["']([^"']+)["']|:(\w+))\s*\]?$""")
 _LABEL = re.compile(r"""(?:\w+\()?(?:["']([\w. -]{2,60})["']|:(\w+))\)?""")
@@ -121,7 +124,11 @@ class Passage:
         keyword, self._keyword = self._keyword if node.type in shapes.PAIRS else "", ""
         before = self._data[max(call.start_byte, arguments.start_byte - 120) : arguments.start_byte]
         callee = _LAST_NAME.search(before.decode(errors="replace"))
-        if not callee or node not in (siblings := _arguments(arguments, node)):
+        if (
+            not callee
+            or arguments.child_count > _MAX_ARGUMENT_NODES
+            or node not in (siblings := _arguments(arguments, node))
+        ):
             return
         index = siblings.index(node)
         labels = (_LABEL.fullmatch(text_of(each, self._data)) for each in siblings[: min(index, 2)])

@@ -7,6 +7,8 @@ from needle.syntax.languages import Language
 from needle.syntax.names import whole_word
 
 _REACH = 80
+# Past so many uses, the parser is quicker.
+_MAX_SIEVED = 2000
 
 _MEMBER = re.compile(rb"(?:[\w)\]]\.|->)\Z")
 _STORED = re.compile(rb"\s*(?:=[^=]|: *[^\s#])")
@@ -18,7 +20,8 @@ _COMMENT = re.compile(rb"\s*//|\s+\* ")
 
 def may_define(language: Language, data: bytes, name: str) -> bool:
     """Whether any occurrence of the name is more than a plain use."""
-    return not all(_is_use(language, lead, rest) for lead, rest in _occurrences(data, name))
+    found = enumerate(_occurrences(data, name))
+    return any(count > _MAX_SIEVED or not _is_use(language, lead, rest) for count, (lead, rest) in found)
 
 
 def may_have_member(language: Language, data: bytes, owner: str, name: str) -> bool:

@@ -23,6 +23,7 @@ from needle.syntax.origin import Origin, origin
 from needle.syntax.shapes import ASSIGNMENTS
 
 MAX_NESTING = 200
+MAX_BASES = 50
 
 Captures = dict[str, list[Node]]
 
@@ -93,7 +94,7 @@ class _Builder:
         if "mark" in captures:
             self._marks.append(captures["mark"][0])
         elif "name" not in captures:
-            if self._open:
+            if self._open and len(self._open[-1].bases) < MAX_BASES:
                 self._open[-1].bases += (segments(text_of(captures["base"][0], self._data))[-1],)
         elif at != self._taken:
             self._define(at, _KINDS[(_KINDS.keys() & captures).pop()], captures)

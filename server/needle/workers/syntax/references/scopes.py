@@ -4,6 +4,7 @@ import functools
 import shlex
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from needle.domain.answer import Basis, Role
 from needle.domain.proof import Words
@@ -17,7 +18,7 @@ from needle.workers.syntax.queries import SOURCE
 from needle.workers.syntax.references import modules
 from needle.workers.syntax.survey import Parsed, Wanted, defined, members, possible_definitions, survey
 
-_MAX_STEPS = 5
+_MAX_STEPS, _MAX_TYPES = 5, 30
 TYPES = (Kind.CLASS, Kind.EXTENSION, Kind.MODULE)
 
 
@@ -39,7 +40,7 @@ def inherited(
 ) -> Match:
     """The member of a type, or else of its nearest base that has one."""
     owners = [owner]
-    for owner in owners:
+    for owner in islice(owners, _MAX_TYPES):
         inside = survey(view, members, f"{owner}.{name}", among, Words(spellings=(owner,)), wanted)
         direct = [each for each in inside.facts if each.owner == owner]
         # What an interface declares may be filled in by a constructor function of the same name.
@@ -47,9 +48,8 @@ def inherited(
         found = filled if filled and all(each.is_declaration for each in direct) else direct
         if found or inside.is_partial:
             return Match(found, is_partial=inside.is_partial)
-        if len(owners) < 4 * _MAX_STEPS:
-            types = [each for each in defined(view, owner, among, wanted).facts if each.kind in TYPES]
-            owners += dict.fromkeys(base for each in types for base in each.bases if base not in owners)
+        types = [each for each in defined(view, owner, among, wanted).facts if each.kind in TYPES]
+        owners += dict.fromkeys(base for each in types for base in each.bases if base not in owners)
     return Match()
 
 
