@@ -55,10 +55,13 @@ _ANNOTATIONS = (
     rb"\n[ \t]*+(?=[A-Z_])([A-Z0-9_]*(?:API|EXPORT|EXTERN|INLINE|PUBLIC|NODISCARD|NORETURN|CONSTEXPR\d*))(?=\s+\w)",
     rb" (?=[A-Z_])([A-Z_]*(?:GUARDED_BY|LOCKS_REQUIRED|LOCKS_EXCLUDED)\([^()\n]*\))",
 )
-# An operand, an argument, the type of something else, or a word in a comment.
-_C_USES = (
-    rb"\0[ \t]*(?:\*|->|\.|[|&+/<>!=]=|[|&+?]|\)(?! *[({\n]))|(?:[-~+<|]|[-+|<] |\bcase )\0"
-    rb"|\0[ \t]+[a-z]\w*[;,)\[]|\b(?:struct|union|enum) \0 *[;,]|/\*[^*\0]*\0"
+_C_USES = b"|".join(
+    (
+        rb"\0[ \t]*(?:\*|->|\.|[<>!=]=|[-|&+?]|/ )|(?:[-~+<|.]|[-+|<] |\bcase )\0",  # An operand.
+        rb"\0\)(?! *[({\n])|[a-z]\((?:[^()]*, )?&?\0",  # An argument.
+        rb"\0[ \t]+[a-z]\w*[;,)\[]|\b(?:struct|union|enum) \0 *[;,]",  # The type of something else.
+        rb'/\*[^*\0]*\0|^[^"]*"[^"]*\0|\0(?: [a-z]+){2}',  # In a comment, a string or a sentence.
+    )
 )
 
 _C = Language(
@@ -80,7 +83,6 @@ _CPP = replace(
     suffixes="cc cpp cxx hh hpp hxx",
     grammar="tree_sitter_cpp:language",
     queries="c cpp",
-    uses=b"",
     types=b"",
     has_implicit_self=True,
     has_bare_methods=True,

@@ -1,7 +1,6 @@
 """One occurrence of a word in a parsed file: whether it is code, and what stands around it."""
 
 import re
-from collections.abc import Callable
 from itertools import pairwise
 
 from tree_sitter import Node
@@ -11,6 +10,7 @@ from needle.syntax import shapes
 from needle.syntax.facts import Definition, Mention, Use
 from needle.syntax.languages import Language
 from needle.syntax.passage import Passage
+from needle.syntax.structure import Structure
 
 MAX_DEPTH = 1000
 
@@ -21,34 +21,25 @@ _QUOTES = re.compile(r"""^[A-Za-z@$]{0,2}#*["'`]+|["'`]+#*$""")
 
 
 class MentionReader:
-    """`definitions_at` gives the definitions around a byte, outermost first."""
-
-    def __init__(
-        self, path: str, data: bytes, language: Language, root: Node, definitions_at: Callable[[int], list[Definition]]
-    ) -> None:
-        self._path, self._data, self._language, self._root = path, data, language, root
-        self._definitions_at = definitions_at
-        self._prose = range(0)  # The last comment or docstring, whose other words need no look.
+    def __init__(self, path: str, data: bytes, language: Language, root: Node, structure: Structure) -> None:
+        self._path, self._data, self._language, self._root, self._structure = path, data, language, root, structure
+        self._prose = range(0)  # The last docstring or run of comments, whose other words need no look.
 
     def read(self, start: int, end: int) -> Mention | None:
-        if start in self._prose or len(chain := self._chain(start, end)) < 2:
+        if start in self._prose or len(chain := self._chain(start, end)) < 2 or self._notice_prose(chain):
             return None
         literal = None
         if string := next((node for node in chain[:3] if node.type in shapes.STRINGS), None):
             if "identifier" not in chain[0].type:
                 chain = chain[chain.index(string) :]
-                if self._is_docstring(chain):
-                    self._prose = range(*string.byte_range)
-                    return None
                 head = self._data[string.start_byte : min(string.end_byte, string.start_byte + 1000)]
                 literal = _QUOTES.sub("", head.decode(errors="replace"))[:200]
         elif not _is_name(chain[0], end - start):
-            self._prose = range(*chain[0].byte_range) if "comment" in chain[0].type else self._prose
             return None
         return self._mention(chain, start, end, literal)
 
     def _mention(self, chain: list[Node], start: int, end: int, literal: str | None) -> Mention:
-        data, around = self._data, self._definitions_at(start)
+        data, around = self._data, self._structure.around(start)
         name = data[start:end].decode(errors="replace")
         defines = next((each for each in around if 0 <= start - each.at <= 1), None)
         within = _innermost([each for each in around if each is not defines])
@@ -86,9 +77,7 @@ class MentionReader:
 
     def is_prose(self, start: int, end: int) -> bool:
         """Whether the bytes are in a comment or a docstring."""
-        chain = self._chain(start, end)
-        strings = (index for index, node in enumerate(chain[:3]) if node.type in shapes.STRINGS)
-        return any("comment" in node.type for node in chain) or any(self._is_docstring(chain[at:]) for at in strings)
+        return start in self._prose or self._notice_prose(self._chain(start, end))
 
     def parameters(self, definition: Definition) -> list[Mention]:
         """Those of the first list after the definition's name."""
@@ -114,9 +103,19 @@ class MentionReader:
             return chain[1].child_by_field_name("arguments") is not None
         return bool(_CALLED.match(self._data, end))
 
-    def _is_docstring(self, chain: list[Node]) -> bool:
-        stands_alone = chain[1].type == "expression_statement" or chain[1].type in shapes.BLOCKS
-        return stands_alone and not self._language.has_implicit_return
+    def _notice_prose(self, chain: list[Node]) -> bool:
+        """Whether the nodes are in a comment or a docstring, which is then remembered."""
+        for node, parent in pairwise(chain[:4]):
+            if "comment" in node.type:
+                run = re.compile(rb"(?:\s*%b.*)*+" % self._language.comment[0]).match(self._data, node.end_byte)
+                self._prose = range(node.start_byte, run.end() if run else node.end_byte)
+                return True
+            if node.type in shapes.STRINGS and "identifier" not in chain[0].type:
+                stands_alone = parent.type == "expression_statement" or parent.type in shapes.BLOCKS
+                if is_docstring := stands_alone and not self._language.has_implicit_return:
+                    self._prose = range(*chain[0].byte_range)
+                return is_docstring
+        return False
 
     def _receiver(self, start: int) -> str:
         match = _RECEIVER.match(self._data[max(start - 120, 0) : start][::-1])

@@ -1,6 +1,5 @@
 """One file's text, and its structure, which is parsed when it is first asked for."""
 
-import bisect
 import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -95,6 +94,10 @@ class Outline:
         name, _, spot = anchor.partition("\n")
         return next((each for each in self.mentions(name) if each.spot == spot), None)
 
+    def check_size(self) -> None:
+        if len(self.data) > MAX_PARSED_BYTES:
+            raise Unreadable(f"it is larger than {MAX_PARSED_BYTES >> 20} MiB")
+
     def holds(self, word: str) -> bool:
         """Whether the text has this whole word; it parses nothing."""
         return bool(whole_word(word).search(self.data))
@@ -109,16 +112,7 @@ class Outline:
 
     def definitions_at(self, at: int) -> list[Definition]:
         """The definitions around a byte, outermost first."""
-        definitions = self.definitions
-        # Marks and return types come before a name, so the next definition may hold the byte too.
-        index = min(bisect.bisect_right(definitions, at, key=lambda each: each.at), len(definitions) - 1)
-        found = [each for each in definitions[max(index, 0) : index + 1] if each.start <= at < each.end]
-        index -= 1
-        while index >= 0:
-            if definitions[index].start <= at < definitions[index].end:
-                found.append(definitions[index])
-            index = self._structure.parents[index]
-        return found[::-1]
+        return self._structure.around(at)
 
     def mentions(self, word: str) -> list[Mention]:
         """The first `MAX_MENTIONS` occurrences of a whole word in code and strings."""
@@ -173,13 +167,10 @@ class Outline:
     def mention_at(self, start: int, end: int) -> Mention | None:
         return self._reader.read(start, end) if self.language else None
 
-    @property
+    @cached_property
     def _reader(self) -> MentionReader:
-        """Not kept, since that cycle would hold the tree until the next collection."""
         assert self.language
-        return MentionReader(
-            self.path, self.data, self.language, self._parsed.parse.tree.root_node, self.definitions_at
-        )
+        return MentionReader(self.path, self.data, self.language, self._parsed.parse.tree.root_node, self._structure)
 
     @cached_property
     def _structure(self) -> Structure:
@@ -201,8 +192,7 @@ class Outline:
         known = self._cache.trees.get(self.path)
         if known and known.digest == self._digest:
             return known
-        if len(self.data) > MAX_PARSED_BYTES:
-            raise Unreadable(f"it is larger than {MAX_PARSED_BYTES >> 20} MiB")
+        self.check_size()
         if len(self.data) > _MINIFIED_LINE * (self.data.count(b"\n") + 4):
             raise Unreadable("it is minified")
         with self._cache.guard(self.path):

@@ -10,12 +10,13 @@ _REACH = 80
 # Past so many uses, the parser is quicker.
 _MAX_SIEVED = 2000
 
+_DEFINING = re.compile(rb"def(?:ine\s+| \w+\.)\Z")
 _MEMBER = re.compile(rb"(?:[\w)\]]\.|->)\Z")
 _STORED = re.compile(rb"\s*(?:=[^=]|: *[^\s#])")
 _EXPLICIT = re.compile(rb" I[A-Z]\w*\.\Z")  # As in `void IList.Add(`.
 _OPERAND = re.compile(rb"(?:(?:=|\|\||\breturn)\s*|[ (]!)\Z")
 _BEFORE_CALL = re.compile(rb"(?:[.(]|->)\s*\Z")
-_COMMENT = re.compile(rb"\s*//|\s+\* ")
+_COMMENT = re.compile(rb"\s*//|\s+\*[ \t]")
 
 
 def may_define(language: Language, data: bytes, name: str) -> bool:
@@ -41,7 +42,7 @@ def _occurrences(data: bytes, name: str) -> Iterator[tuple[bytes, bytes]]:
 
 
 def _is_use(language: Language, lead: bytes, rest: bytes) -> bool:
-    if b"def " in lead or b"define " in lead:
+    if _DEFINING.search(lead):
         return False
     if len(lead) < _REACH and _COMMENT.match(lead):
         return True

@@ -6,6 +6,7 @@ first wins; those for tests and suites count only in test code. `@mark` and `@ba
 next definition and the enclosing one. `@import` comes with `@source`, and any of `@name`, `@alias` and `@all`.
 """
 
+import bisect
 import re
 from array import array
 from collections.abc import Sequence
@@ -41,6 +42,19 @@ class Structure:
     definitions: tuple[Definition, ...] = ()
     imports: tuple[Import, ...] = ()
     parents: Sequence[int] = ()
+
+    def around(self, at: int) -> list[Definition]:
+        """The definitions around a byte, outermost first."""
+        definitions = self.definitions
+        # Marks and return types come before a name, so the next definition may hold the byte too.
+        index = min(bisect.bisect_right(definitions, at, key=lambda each: each.at), len(definitions) - 1)
+        found = [each for each in definitions[max(index, 0) : index + 1] if each.start <= at < each.end]
+        index -= 1
+        while index >= 0:
+            if definitions[index].start <= at < definitions[index].end:
+                found.append(definitions[index])
+            index = self.parents[index]
+        return found[::-1]
 
 
 def build(path: str, data: bytes, language: Language, matches: list[tuple[int, Captures]]) -> Structure:

@@ -69,3 +69,9 @@ def test_the_best_leads_come_with_their_telling_passage(project):
     body = "    step()\n" * 20
     answer = project(f"//- a.py\ndef tick():\n{body}    warn('clock went backwards')\n").locate("clock jumps backwards")
     assert [lead.lines for lead in answer.leads] == [(1, 1), (19, 22)]
+
+
+def test_a_file_that_is_too_large_to_rank_is_named(project):
+    net = project(FILES)
+    net.write("net/table.py", "zebra_count = 1\n" * 300_000)
+    assert "net/table.py (it is larger than 4 MiB)" in net.locate("counts the zebra").context

@@ -332,3 +332,8 @@ def test_a_script_has_the_language_of_its_first_line(folder, first, code):
 def test_a_shell_script_gives_a_lead(path):
     finding = find({path: "#!/bin/sh\nfunction ship {\n  true\n}\n"}, "ship")
     assert (finding.outcome, focus_lines(finding.leads)) == (Outcome.UNDECIDED, ["function ship {"])
+
+
+def test_a_call_that_declares_an_option_comes_before_a_list_of_flags():
+    files = {"a.py": 'FLAGS = ("-h", "--json")', "cli/b.py": 'parser.add_argument("--json")'}
+    assert find(files, "--json").target == "--json in cli/b.py"

@@ -15,7 +15,7 @@ from needle.workers.syntax.queries import SOURCE
 from needle.workers.syntax.survey import defined
 
 _MAX_FILES = 40
-_MAX_SCANNED = 200
+_MAX_SCANNED, _MAX_SCANNED_BYTES = 200, 500_000
 _MAX_NEAR = 3
 _LIKENESS = 72
 _BLANK_OTHERS = re.sub(rb"[^\w\x80-\xff-]", b" ", bytes(range(256)))
@@ -52,12 +52,14 @@ def _owner(subject: Subject) -> str:
 
 def _near(view: View, word: str, owner: str) -> list[Definition | Mention]:
     """A member is sought in its owner's file."""
-    stems = parts(word)[:6]
+    # A stem of one or two letters begins too many words to select by.
+    stems = [stem for stem in parts(word) if len(stem) > 2][:6]
     # Any one part may be the misspelled one.
     rests = [" ".join(stems[:index] + stems[index + 1 :]) for index in range(len(stems))]
-    rests = rests if stems[1:] else [word[:3]]
+    rests = rests if stems[1:] else [stem[:3] for stem in stems]
     paths = [each.path for each in _types(view, owner)] if owner else []
-    paths = paths or view.search(presence, "", SOURCE, Words(spellings=tuple(rests), loose=True), most=_MAX_SCANNED)
+    if rests and not paths:
+        paths = view.search(presence, "", SOURCE, Words(spellings=tuple(rests), loose=True), most=_MAX_SCANNED)
     scored = {pair: path for path in reversed(paths) for pair in view.read(near_spellings, word, path)}
     leads: list[Definition | Mention] = []
     for score, near in sorted(scored, reverse=True)[:_MAX_NEAR]:
@@ -75,7 +77,7 @@ def _types(view: View, name: str) -> list[Definition]:
 def near_spellings(outline: Outline, word: str) -> list[tuple[int, str]]:
     from rapidfuzz import fuzz, process
 
-    if outline.language is None:
+    if outline.language is None or len(outline.data) > _MAX_SCANNED_BYTES:
         return []
     if " " in word:
         known = re.findall(r"""(?<=["'])\w+(?: \w+)+(?=["'])""", outline.data.decode(errors="replace"))

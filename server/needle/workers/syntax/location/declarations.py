@@ -61,7 +61,7 @@ def _as_option(mention: Mention, option: str) -> int:
     is_row = bool(re.search(r"\b(no|required|optional)_argument\b", mention.text))
     is_parsed = mention.in_mark or is_row or bool(_PARSING.search(callee or (within.name if within else "")))
     if _names_option(mention, option):
-        return 100 if is_parsed else 90 if mention.is_tested else 72
+        return 100 - 2 * (not callee) if is_parsed else 90 if mention.is_tested else 72
     if mention.literal is not None:
         if mention.name == bare and re.search(rf'\b(long|short|flag|name|arg):"-*{re.escape(bare)}\b', mention.text):
             return 95

@@ -14,7 +14,6 @@ from needle.workers.syntax.wording.terms import in_name, terms
 
 # BM25's b for definitions, the size in bytes that it leaves alone, and what a word in a name counts for.
 _LENGTH_EFFECT, _USUAL_SIZE, _SMALLEST_SIZE = 0.45, 600, 150
-_MAX_BYTES = 1 << 20
 _IN_NAME, _IN_SCOPE = 4.0, 0.7
 
 _BLANK_OTHERS = bytes(byte if bytes([byte]).isalnum() or byte > 127 else 32 for byte in range(256)).lower()
@@ -46,10 +45,11 @@ class DefinitionWords:
 
 @query
 def wording(outline: Outline, question: str) -> list[FileWords]:
-    """Nothing for data, or for a file that is too large to be written by hand."""
+    """Nothing for data."""
     data, is_text = outline.data, outline.language is None
-    if len(data) > _MAX_BYTES or (is_text and _DATA.search(outline.path)):
+    if is_text and _DATA.search(outline.path):
         return []
+    outline.check_size()
     lowered = data.translate(_BLANK_OTHERS)
     found = (term.count(lowered, data) for term in terms(question))
     counts: Counts = {index: _rough(count) for index, count in enumerate(found) if count}
