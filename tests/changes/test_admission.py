@@ -44,6 +44,8 @@ def results(files):
         "\ufeff" + DIFF,
         DIFF.rstrip(),
         DIFF + "\n\n",
+        DIFF + "   \n",
+        DIFF.replace("\n", "\r"),
         DIFF.replace("-1,3 +1,3", "-1,9 +1,12"),
         DIFF.replace("-1,3 +1,3", "-1 +1"),
         DIFF.replace("-1,3 +1,3", "-40,3 +40,3"),

@@ -12,7 +12,7 @@ import pytest
 
 from needle.changes.checkout import checkout
 from needle.domain.job import Cancelled, Job
-from needle.runners import process, sandbox
+from needle.runners import bubblewrap, process, sandbox
 from needle.runners.process import Limits
 from tests.processes import eventually
 from tests.project import SHOP, require
@@ -88,7 +88,7 @@ def test_no_listener_outside_is_reached(shop, tmp_path, family):
 @pytest.mark.parametrize("overlays", [True, False])
 def test_dependencies_and_caches_are_usable_but_unchangeable(shop, monkeypatch, overlays, builds):
     if not overlays:
-        monkeypatch.setattr(sandbox, "_trial", lambda *mounts, **script: "Unknown option")
+        monkeypatch.setattr(bubblewrap, "trial", lambda *mounts, **script: "Unknown option")
     files = (".venv/bin/tool", "node_modules/tool")
     for path in files:
         shop.write(path, "mine\n")

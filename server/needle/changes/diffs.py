@@ -123,6 +123,6 @@ def _git(scratch: Path, *arguments: str, stdin: bytes = b"") -> bytes:
         return done.stdout
     errors = done.stderr.decode(errors="replace")
     if failed := re.search(r"^error: patch failed: (.*):(\d+)$", errors, re.MULTILINE):
-        raise refusal(failed[1], f"the lines that the hunk at line {failed[2]} expects are not in the file")
+        raise refusal(failed[1], f"the lines that the hunk at line {failed[2]} expects are not in the file as written")
     first = re.search(r"^(?:error|fatal): (.*)", errors, re.MULTILINE)
     raise Refused(first[1][:400] if first else f"git {arguments[0]} failed")

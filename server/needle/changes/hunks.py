@@ -35,6 +35,10 @@ def split_diff(diff: bytes) -> list[Section]:
     """Prose, mail headers and fences are dropped, and every hunk is counted afresh."""
     if diff.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         raise Refused("the diff is UTF-16: save it as UTF-8")
+    if re.search(rb"^\x1b\[[\d;]*m@@", diff, re.MULTILINE):
+        raise Refused("the diff has colour codes: make it with --no-color")
+    if b"\n" not in diff:
+        diff = diff.replace(b"\r", b"\n")
     if diff.count(b"\n") > MAX_DIFF_LINES:
         raise Refused(f"a diff is limited to {MAX_DIFF_LINES:,} lines: split it")
     diff = diff.removeprefix(BOM_UTF8)
@@ -99,8 +103,8 @@ def _read_hunk(lines: list[bytes], start: int, section: Section) -> int:
     stated = [int(ranges[2] or 1), int(ranges[4] or 1)]
     counts = [sum(line[:1] not in (other, b"\\") for line in body) for other in (b"+", b"-")]
     # Blank lines and a mail's signature mark may follow a hunk.
-    while body and counts != stated and (body[-1] in _BLANK or (body[-1] == b"-- " and counts[0] > stated[0])):
-        counts = [counts[0] - 1, counts[1] - (body.pop() in _BLANK)]
+    while body and counts != stated and (not body[-1].strip() or (body[-1] == b"-- " and counts[0] > stated[0])):
+        counts = [counts[0] - 1, counts[1] - (not body.pop().strip())]
     if counts != stated:
         _refuse_stray_lines(lines, end)
     section.hunk_count += 1

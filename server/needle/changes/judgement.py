@@ -3,10 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from needle.changes.plan import Plan
-from needle.changes.reach import Reach
 from needle.changes.scoresheet import Scoresheet
 from needle.changes.trial import BASE, Key, Results, Stopped, Trial, having
+from needle.changes.waves import Waves
 from needle.domain.change import FileChange, Intent, Verdict, Verification
 from needle.runners.commands import Command
 from needle.runners.reporters import REPORTERS
@@ -22,17 +21,9 @@ class _Decided(Exception):
 
 
 class Judgement:
-    def __init__(self, trial: Trial, plan: Plan, reach: Reach, files: Sequence[FileChange], intent: Intent) -> None:
-        self._trial, self._plan, self._reach, self._files = trial, plan, reach, files
+    def __init__(self, trial: Trial, waves: Waves, files: Sequence[FileChange], intent: Intent) -> None:
+        self._trial, self._waves, self._plan, self._reach, self._files = trial, waves, waves.plan, waves.reach, files
         self._sheet = Scoresheet(trial, intent)
-        self._first = plan.commands(reach.focused, patched=True)
-        self._second = [each for each in plan.second_wave(reach, patched=True) if each not in self._first]
-        self._base_first = plan.commands(reach.focused, patched=False)
-        self._base_second = [each for each in plan.second_wave(reach, patched=False) if each not in self._base_first]
-        self._base_probe = [] if self._base_first or not self._first else self._base_second or plan.suite
-        waves = (self._first, self._second, self._base_first, self._base_second, self._base_probe)
-        self.commands = list(dict.fromkeys(command for wave in waves for command in wave))
-        self.unreached = f"No test reaches the change{' to ' * bool(reach.symbols)}{', '.join(reach.symbols[:5])}."
 
     def decide(self) -> Verification:
         try:
@@ -52,20 +43,20 @@ class Judgement:
         return self._sheet.verification(Verdict.VERIFIED, reason, {})
 
     def _focused_wave(self) -> None:
-        self._focused_before = self._on_base("The focused tests on the base", self._base_first)
-        self._focused = self._trial.run("The focused tests", self._files, self._first)
+        self._focused_before = self._on_base("The focused tests on the base", self._waves.base_first)
+        self._focused = self._trial.run("The focused tests", self._files, self._waves.first)
         self._sheet.after |= self._focused
         failed = self._sheet.unexcused(self._focused)
-        if any(seen.is_fault for seen in failed.values()):  # Where all tests are new, see that any can run here.
-            self._on_base("The other tests on the base", self._base_probe)
+        if any(seen.is_fault for seen in failed.values()):
+            self._on_base("The other tests on the base", self._waves.base_probe)
         self._reject(self._sheet.unexcused(self._focused))
         self._require_working(self._focused)
 
     def _full_wave(self) -> None:
         """Its failures are rerun alone first, since the whole of it may take many minutes."""
         if self._reach.tests is None:
-            self._trial.warm(self._base_second)
-        sheet, self._full = self._sheet, self._trial.run("All tests that can reach it", self._files, self._second)
+            self._trial.warm(self._waves.base_second)
+        sheet, self._full = self._sheet, self._trial.run("All tests that can reach it", self._files, self._waves.second)
         sheet.after |= self._full
         suspects = list(sheet.unexcused(self._full).values())[:_RERUN_ALONE]
         targets = [target for seen in suspects if (target := self._trial.target(seen))]
@@ -75,7 +66,7 @@ class Judgement:
             again = self._trial.run("The failing tests again", self._files, self._plan.commands(targets, patched=True))
             self._reject({key: seen for key, seen in sheet.unexcused(again).items() if key in alone})
         if sheet.unexcused(self._full):
-            self._on_base("All those tests on the base", self._base_second)
+            self._on_base("All those tests on the base", self._waves.base_second)
         failed, flaky = sheet.unexcused(self._full), having(again, "passed")
         self._reject({key: seen for key, seen in failed.items() if key not in flaky})
         if failed:
@@ -95,7 +86,7 @@ class Judgement:
         """The tests as they were must hold on the patched code, and none that passed may have dropped out."""
         witness = self._focused
         if (state := self._reach.old_tests) is not None:
-            commands = [*self._base_first, *(self._base_second if self._reach.edits_setup else ())]
+            commands = [*self._waves.base_first, *(self._waves.base_second if self._reach.edits_setup else ())]
             witness = self._trial.run("The tests as they were", state, commands)
             still = having(self._sheet.after, "failed")
             if hidden := {key: seen for key, seen in having(witness, "failed").items() if key not in still}:
@@ -111,10 +102,10 @@ class Judgement:
         if tripwires is None and having(self._sheet.after, "passed"):
             return
         state = list({file.path: file for file in (*self._files, *(tripwires or ()))}.values())
-        for command in (*self._first, *self._second) if tripwires else ():
+        for command in (*self._waves.first, *self._waves.second) if tripwires else ():
             if self._trips(command, state):
                 return
-        raise _Decided(Verdict.INCONCLUSIVE, self.unreached)
+        raise _Decided(Verdict.INCONCLUSIVE, self._reach.unreached)
 
     def _trips(self, command: Command, state: Sequence[FileChange]) -> bool:
         """Whether a test that passes on the patch is stopped by a tripwire in it."""

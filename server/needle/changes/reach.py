@@ -38,6 +38,10 @@ class Reach:
     edits_setup: bool = False
     symbols: list[str] = field(default_factory=list)
 
+    @property
+    def unreached(self) -> str:
+        return f"No test reaches the change{' to ' * bool(self.symbols)}{', '.join(self.symbols[:5])}."
+
 
 def study(task: Task, files: Sequence[FileChange], request: str, scripts: Sequence[str]) -> Reach:
     """`request` may name tests. `scripts` are the files that a configured test command names."""

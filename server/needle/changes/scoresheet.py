@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from itertools import islice
 
 from needle.changes.trial import Key, Results, Seen, Trial, having
-from needle.domain.change import Coverage, Intent, TestOutcome, TestResult, Verdict, Verification
+from needle.domain.change import MAX_LISTED_TESTS, Coverage, Intent, TestOutcome, TestResult, Verdict, Verification
 from needle.domain.model import printable
 
-MAX_LISTED_TESTS = 1000
 _EXPLAINED = 5
 
 

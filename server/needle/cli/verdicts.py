@@ -4,7 +4,7 @@ import shlex
 import sys
 from collections import Counter
 
-from needle.domain.change import ChangeSummary, Verdict, Verification
+from needle.domain.change import MAX_LISTED_TESTS, ChangeSummary, Verdict, Verification
 from needle.domain.model import printable
 
 _FAILURES_SHOWN = 5
@@ -39,7 +39,8 @@ def explain(verification: Verification) -> list[str]:
         lines += ["", f"FAILED {test.name}{place}", *(f"  {line}" for line in test.message.splitlines())]
         lines.append(f"  run: {folder}{shlex.join(test.argv)}")
     if counts := Counter(test.after for test in verification.tests if test.after):
-        lines += ["", "Tests: " + ", ".join(f"{count} {outcome}" for outcome, count in sorted(counts.items()))]
+        title = "Tests: " if len(verification.tests) < MAX_LISTED_TESTS else f"The first {MAX_LISTED_TESTS:,} tests: "
+        lines += ["", title + ", ".join(f"{count} {outcome}" for outcome, count in sorted(counts.items()))]
     return lines
 
 

@@ -13,6 +13,7 @@ from needle.domain.model import Model, UsageError, printable
 MAX_FILES = 1000
 MAX_EDITS = 5000
 MAX_BYTES = 32 << 20
+MAX_LISTED_TESTS = 1000
 _FAILURES_LISTED = 50
 
 Words = Annotated[str, StringConstraints(max_length=100_000)]

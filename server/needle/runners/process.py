@@ -80,14 +80,17 @@ def run_bounded(
     until: bytes | None = None,
 ) -> Completed:
     """Run with nothing to read on standard input. Once it prints `until`, it need not finish."""
-    command = list(argv) if sys.platform == "win32" else ["/bin/sh", "-c", _TETHER, "needle", *argv]
+    if sys.platform == "win32":  # It would look for a relative program from Needle's own folder.
+        command, stdin = [str(folder / argv[0]) if "/" in argv[0] else argv[0], *argv[1:]], subprocess.DEVNULL
+    else:
+        command, stdin = ["/bin/sh", "-c", _TETHER, "needle", *argv], subprocess.PIPE
     try:
         process = subprocess.Popen(
             command,
             bufsize=0,
             cwd=folder,
             env=environment,
-            stdin=subprocess.DEVNULL if sys.platform == "win32" else subprocess.PIPE,
+            stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             start_new_session=True,
@@ -124,6 +127,7 @@ def _end(process: "subprocess.Popen[bytes]") -> None:
             subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
         else:
             os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
     process.wait()
     if process.stdin:
         process.stdin.close()

@@ -3,7 +3,6 @@
 import functools
 import os
 import shutil
-import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from needle.domain.job import Job
+from needle.runners.bubblewrap import can_layer, layered, trial, wrap
 from needle.runners.machine import clean_environment, visible_paths
 from needle.runners.process import Completed, Limits, run_bounded
 
@@ -21,8 +21,6 @@ REPORTS = "{needle-reports}"
 # run reads. A layer on disk lasts until the files change, but taking it down makes the kernel flush the whole disk.
 Builds = Literal["kept", "on disk", "in memory"]
 
-_ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
-_DEVICES = ("--proc", "/proc", "--dev", "/dev")
 _OWN = Path("/run/needle")
 _GRANT = "or let tests run without a sandbox: `needle trust --no-sandbox`"
 
@@ -33,30 +31,9 @@ def sandbox_fault() -> str | None:
         return "There is no sandbox on this system. To run tests without one: `needle trust --no-sandbox`"
     if not shutil.which("bwrap"):
         return f"The sandbox needs bubblewrap: install it (`apt install bubblewrap`), {_GRANT}"
-    if (error := _trial()) is not None:
+    if (error := trial()) is not None:
         return f"The sandbox cannot start ({error}): allow bubblewrap to make user namespaces, {_GRANT}"
     return None
-
-
-def _trial(*mounts: str, script: str = ":") -> str | None:
-    """Why bubblewrap cannot run a script with these mounts, if it cannot."""
-    argv = ["bwrap", *_ISOLATION, "--ro-bind", "/", "/", *_DEVICES, *mounts, "/bin/sh", "-c", script]
-    try:
-        done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=20)
-    except (OSError, subprocess.TimeoutExpired) as error:
-        return type(error).__name__
-    return done.stderr.decode(errors="replace").strip().partition("\n")[0][:200] if done.returncode else None
-
-
-def _layered(folder: Path) -> tuple[str, ...]:
-    """The options that mount a folder so that writes to it are forgotten. Its place must follow."""
-    return "--overlay-src", str(folder), "--tmp-overlay"
-
-
-@functools.cache
-def _can_layer(folder: Path, script: str = ":") -> bool:
-    """The script finds the folder at /dev."""
-    return _trial(*_layered(folder), "/dev", script=script) is None
 
 
 @dataclass(frozen=True)
@@ -100,7 +77,7 @@ class Sandbox:
         if self.editable or not self.isolated:
             return False
         self.reports.mkdir(parents=True, exist_ok=True)
-        return _can_layer(self.scratch, "rm -r /dev/reports && mkdir /dev/reports")
+        return can_layer(self.scratch, script="rm -r /dev/reports && mkdir /dev/reports")
 
     def clear_reports(self) -> None:
         shutil.rmtree(self.reports, ignore_errors=True)
@@ -142,49 +119,33 @@ class Sandbox:
             return run_bounded(command, self.copy / cwd, environment, limits, job, until)
         program = self.root / cwd / argv[0] if "/" in argv[0] else Path(shutil.which(argv[0]) or "")
         mounts = self._mounts(environment, Path(os.path.normpath(program)), shown, builds)
-        # Half of the memory, in KiB, and files of 1 GiB, in blocks: pytest keeps what a test prints in a file.
-        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 11
-        start = ["/bin/sh", "-c", f'{{ ulimit -d {memory}; ulimit -f {1 << 21}; }} 2>/dev/null; exec "$@"', "needle"]
-        bwrap = [shutil.which("bwrap") or "bwrap", *_ISOLATION, *mounts, "--chdir", str(self.root / cwd)]
-        return run_bounded([*bwrap, *start, *command], self.scratch, environment, limits, job, until)
+        return run_bounded(wrap(command, mounts, self.root / cwd), self.scratch, environment, limits, job, until)
 
     def _mounts(
         self, environment: Mapping[str, str], program: Path, shown: Sequence[Path], builds: Builds
-    ) -> list[str]:
+    ) -> list[object]:
         lent = self._lendable()
-        mounts: list[object] = [*_DEVICES, "--tmpfs", "/tmp", "--tmpfs", "/var/tmp"]
+        mounts: list[object] = ["--tmpfs", "/tmp", "--tmpfs", "/var/tmp"]
         for name in sorted(environment.keys() & {"CARGO_HOME", "RUSTUP_HOME"}):
             mounts += ["--tmpfs", environment[name]]  # They make locks and folders beside what they read.
         programs = [program, *shown, *(self.root / path / "bin/python" for path in lent)]
         for path in visible_paths(environment, programs, shown):
             if not path.is_relative_to(self.root):
                 mounts += ["--ro-bind", path, path]
-        mounts += [*(_layered(self.copy) if self.forgets else ("--bind", self.copy)), self.root]
+        mounts += [*(layered(self.copy) if self.forgets else ("--bind", self.copy)), self.root]
         for path in (self.root / path for path in lent):
             is_written = path.name == "node_modules"  # Tools keep scratch files there.
-            mounts += [*(_layered(path) if is_written and _can_layer(path) else ("--ro-bind", path)), path]
+            mounts += [*(layered(path) if is_written and can_layer(path) else ("--ro-bind", path)), path]
         mounts += ["--bind", self.reports, _OWN / "reports", "--tmpfs", _OWN / "home"]
-        if builds == "in memory" and _can_layer(self.caches):
-            mounts += [*_layered(self.caches), _OWN / "caches"]
-        elif builds != "kept" and self._has_overlays:
-            mounts += self._cache_overlay(_OWN / "caches")
-        else:
-            mounts += ["--bind", self._writable_caches(builds), _OWN / "caches"]
-        return [*map(str, mounts), "--remount-ro", "/"]
+        store = self.scratch if builds == "on disk" else None
+        if builds != "kept" and can_layer(self.caches, store):
+            return [*mounts, *layered(self.caches, store), _OWN / "caches"]
+        return [*mounts, "--bind", self._writable_caches(builds), _OWN / "caches"]
 
     def _lendable(self) -> list[str]:
         """A run may have put a link in the place of a folder, and nothing is mounted or made through one."""
         places = ((path, self.copy / path) for path in self.lent)
         return [path for path, at in places if at.parent.is_dir() and os.path.realpath(at) == str(at)]
-
-    def _cache_overlay(self, place: Path) -> list[str]:
-        layers = (self.scratch / "upper", self.scratch / "work", place)
-        return ["--overlay-src", str(self.caches), "--overlay", *map(str, layers)]
-
-    @functools.cached_property
-    def _has_overlays(self) -> bool:
-        """They need bubblewrap 0.10 and Linux 5.11."""
-        return _trial(*self._cache_overlay(Path("/dev"))) is None
 
     def _writable_caches(self, builds: Builds) -> Path:
         if builds == "kept":
