@@ -19,7 +19,7 @@ from needle.workers.process import Task
 from needle.workers.syntax.propose import propose
 
 _FOCUSED_SYMBOLS = 5
-_CODE = (Origin.SOURCE, Origin.TEST, Origin.SIDE)
+_CODE = (Origin.SOURCE, Origin.TEST, Origin.SIDE, Origin.SCRIPT)
 _MANUAL = re.compile(r"\.(md|markdown|rst|adoc)$|^docs?/|^(readme|licen[cs]e|authors|change(s|log)|news)\b", re.I)
 
 

@@ -4,13 +4,12 @@ import json
 import posixpath
 import re
 import shlex
-import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from needle.settings.project import PROJECT_FILE, ProjectSettings
-from needle.settings.toml import parse_settings
+from needle.settings.toml import loads, parse_settings
 
 _SCRIPTED = ("vitest", "jest", "mocha")
 # A file of tap or tape tests is a program, which `node --test` runs whole.
@@ -46,7 +45,7 @@ def _mentions_pytest(text: str) -> Manifest:
 
 
 def _django_script(text: str) -> Manifest:
-    if re.search(r"^\s*import pytest", text, re.MULTILINE):
+    if re.search(r"^[ \t]*import pytest", text, re.MULTILINE):
         return Manifest("pytest")
     return Manifest("django" if "django" in text and re.search(r"argv|argparse", text) else "")
 
@@ -79,7 +78,7 @@ def _script(text: str) -> Manifest:
 
 
 def _cargo(text: str) -> Manifest:
-    cargo = tomllib.loads(text)
+    cargo = loads(text)
     package = cargo.get("package", {})
     targets = [("lib", "", cargo.get("lib", {}).get("path", "src/lib.rs"))]
     for kind, usual in (("bin", "src/bin"), ("test", "tests")):
