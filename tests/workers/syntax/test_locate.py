@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from needle.domain.need import Obligation, SubjectKind
 from needle.domain.proof import Outcome
 from needle.workers.syntax.propose import subject_at
+from needle.workers.syntax.survey import MAX_SURVEYED
 from tests.project import SHOP, parse_fixture
 from tests.views import find, focus_lines, view_of
 
@@ -337,3 +338,65 @@ def test_a_shell_script_gives_a_lead(path):
 def test_a_call_that_declares_an_option_comes_before_a_list_of_flags():
     files = {"a.py": 'FLAGS = ("-h", "--json")', "cli/b.py": 'parser.add_argument("--json")'}
     assert find(files, "--json").target == "--json in cli/b.py"
+
+
+@pytest.mark.parametrize(
+    ("name", "target"),
+    [
+        ("Kit.open", "open in lib/open.js"),
+        ("Kit.Server", "MailBoxHost in lib/host.js"),
+        ("Kit.Host", "MailBoxHost in lib/host.js"),
+        ("trim", "strip in lib/text.js"),
+        ("Kit.pad", "pad in lib/text.js"),
+        ("Kit.on", "events.on in lib/text.js"),
+        ("Kit.files", "Kit.files in index.js"),
+        ("mbh.listen", "MailBoxHost.listen in lib/host.js"),
+    ],
+)
+def test_a_member_that_is_required_or_copied_leads_to_its_body(name, target):
+    files = """
+        //- index.js
+        const text = require('./lib/text');
+        Kit.open = require('./lib/open');
+        Kit.Server = require('./lib/host');
+        Kit.Host = Kit.Server;
+        exports.trim = require('./lib/text').strip;
+        Kit.pad = text.pad;
+        Kit.files = require('fs');
+        const { events: { on } } = text;
+        Kit.on = on;
+        //- lib/open.js
+        function open() {}
+        module.exports = open;
+        //- lib/host.js
+        class MailBoxHost { listen() {} }
+        module.exports = MailBoxHost;
+        //- lib/text.js
+        exports.strip = function () {};
+        exports.pad = function () {};
+        const events = { on() {} };
+    """
+    assert find(files, name).target == target
+
+
+def test_an_option_that_is_made_from_a_key_is_found_by_name():
+    files = {"a.py": "class Box:\n    idle_time = 5\n", "cli.py": 'HELP = """\nUsage:\n  --idle-time=INT\n"""'}
+    assert [(claim.quote.symbol, claim.basis) for claim in find(files, "--idle-time").claims] == [
+        ("Box.idle_time", "by_name")
+    ]
+    assert not find({"a.py": files["a.py"]}, "--idle-time").claims
+
+
+@pytest.mark.parametrize(("package", "tests"), [("kit", ["counts"]), ("@acme/kit", ["counts"]), ("other", [])])
+def test_a_test_may_import_the_project_by_its_name(package, tests):
+    files = {
+        "package.json": '{\n  "name": "@acme/kit"\n}',
+        "src/a.ts": "export class Counter {}",
+        "tests/b.ts": f"import {{ Counter }} from '{package}'\ntest('counts', () => {{ new Counter() }})",
+    }
+    assert [claim.quote.symbol for claim in find(files, "Counter", obligation=Obligation.TESTS).claims] == tests
+
+
+def test_a_name_that_may_be_a_key_in_too_many_files_is_not_absent():
+    files = {f"m{number}.py": "DEFAULTS = {'LOG_LEVEL': 1}" for number in range(MAX_SURVEYED)}
+    assert find(files, "LOG_LEVEL").outcome is Outcome.UNDECIDED

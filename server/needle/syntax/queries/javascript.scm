@@ -25,7 +25,13 @@
     (assignment_expression right: [(arrow_function) (function_expression)])
   ]) @function
 (assignment_expression left: (member_expression object: (this) @owner property: (_) @name)) @field
-(assignment_expression left: (member_expression object: (_) @owner property: (_) @name) right: (identifier)) @variable @declaration
+(assignment_expression
+  left: (member_expression object: (_) @owner property: (_) @name)
+  right: [(identifier) (member_expression)]) @variable @declaration
+((assignment_expression
+  left: (member_expression object: (_) @owner property: (_) @name)
+  right: (call_expression function: (identifier) @_callee)) @variable @declaration
+  (#eq? @_callee "require"))
 ((assignment_expression left: (member_expression object: (_) @owner property: (_) @name)) @variable (#not-eq? @name "prototype"))
 (assignment_expression right: (class name: (_) @name) @class)
 ((assignment_expression left: (_) @_left right: (function_expression name: (_) @name) @function) (#eq? @_left "module.exports"))
@@ -66,4 +72,13 @@
   value: (member_expression
     object: (call_expression function: (identifier) @_callee arguments: (arguments (string) @source))
     property: (_) @name)) @import
+  (#eq? @_callee "require"))
+((assignment_expression
+  left: (member_expression property: (_) @alias)
+  right: [
+    (call_expression function: (identifier) @_callee arguments: (arguments (string) @source))
+    (member_expression
+      object: (call_expression function: (identifier) @_callee arguments: (arguments (string) @source))
+      property: (_) @name)
+  ]) @import
   (#eq? @_callee "require"))

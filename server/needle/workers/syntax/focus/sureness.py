@@ -11,6 +11,7 @@ from needle.syntax.names import fold, parts
 from needle.workers.syntax import queries
 from needle.workers.syntax.focus.aim import WHOLE, Aim, likeness
 from needle.workers.syntax.references import modules
+from needle.workers.syntax.references.project import is_project
 from needle.workers.syntax.references.scopes import follow_import, inherited
 
 SURE, LIKELY, POSSIBLE = 5.0, 3.5, 1.0
@@ -91,7 +92,8 @@ def _as_global(view: View, aim: Aim, mention: Mention) -> float:
             return SURE
         if found := follow_import(view, path, mention.name).definitions:
             return SURE * any(each.path == aim.home for each in found)
-        return LIKELY * any(_leads_home(link, aim.home) or modules.is_relative(link.source) for link in links)
+        inward = (_leads_home(link, aim.home) or modules.is_relative(link.source) for link in links)
+        return LIKELY * (any(inward) or any(is_project(view, link.source.lstrip("@")) for link in links))
     if path != aim.home and any(not each.scope for each in view.read(queries.definitions, mention.name, path)):
         return 0
     language, folder = mention.language, posixpath.dirname(aim.home)

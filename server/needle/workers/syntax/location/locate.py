@@ -3,6 +3,7 @@
 import glob
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from needle.domain.answer import Basis, Role
 from needle.domain.need import Subject, SubjectKind
@@ -11,6 +12,7 @@ from needle.proof.proposal import Pick, Proposal
 from needle.proof.view import View, query
 from needle.syntax.facts import Definition, Kind
 from needle.syntax.languages import language_of
+from needle.syntax.names import parts
 from needle.syntax.origin import Origin, origin
 from needle.syntax.outline import Outline
 from needle.workers.syntax import queries
@@ -18,6 +20,7 @@ from needle.workers.syntax.location.absence import not_found
 from needle.workers.syntax.location.located import MAX_LEADS, Located, is_under
 from needle.workers.syntax.location.settings import locate_setting
 from needle.workers.syntax.location.symbols import locate_symbol
+from needle.workers.syntax.nearby import files_near
 from needle.workers.syntax.references import modules
 from needle.workers.syntax.references.namesakes import preferring
 
@@ -45,7 +48,20 @@ def _literal_key(view: View, subject: Subject) -> Located | None:
     if " " in name and not view.search(quoted, name, queries.CODE):
         return None
     located = locate_setting(view, subject.replace(kind=SubjectKind.CONFIGURATION_KEY))
-    return located if located and located.declarations[0].literal == name else None
+    return located if located and located.is_found and located.declarations[0].literal == name else None
+
+
+def _derived_option(view: View, subject: Subject) -> Located | None:
+    """An option that the code spells out but never declares, since its parser is made from a table of keys."""
+    option = subject.name.partition("=")[0]
+    words = parts(option)
+    if len(words) < 2 or not option.startswith("--") or not files_near(view, (option,), queries.CODE, ""):
+        return None
+    located = locate_setting(view, subject.replace(name="_".join(words), kind=SubjectKind.CONFIGURATION_KEY))
+    if not (located and located.is_found):
+        return None
+    picks = tuple(replace(pick, basis=Basis.BY_NAME) for pick in located.proposal.picks)
+    return replace(located, proposal=replace(located.proposal, picks=picks))
 
 
 def _file(view: View, subject: Subject) -> Located | None:
@@ -88,7 +104,8 @@ def _whole_file(view: View, subject: Subject, paths: list[str]) -> Located | Non
 
 def _test(view: View, subject: Subject) -> Located | None:
     """By a pytest node id, a qualified name, or a title with or without those of its suites."""
-    file, title = re.fullmatch(r"(?s)(?:(\S+\.\w+)::)?(.*?)(?:(?<=\w)\[.*\])?", subject.name).groups()  # type: ignore[union-attr]
+    file = node[1] if (node := re.match(r"(\S+\.\w+)::", subject.name)) else ""
+    title = re.sub(r"(?s)(?<=\w)\[.*\]$", "", subject.name[node.end() if node else 0 :])
     words = re.findall(r"\w+", title)
     if not words:
         return None
@@ -130,7 +147,7 @@ def tests_called(outline: Outline, title: str) -> list[Definition]:
 
 _ATTEMPTS: dict[SubjectKind, tuple[Callable[[View, Subject], Located | None], ...]] = {
     SubjectKind.SYMBOL: (locate_symbol, _literal_key, _module),
-    SubjectKind.CLI_OPTION: (locate_setting,),
+    SubjectKind.CLI_OPTION: (locate_setting, _derived_option),
     SubjectKind.CONFIGURATION_KEY: (locate_setting,),
     SubjectKind.TEST: (_test, locate_symbol),
     SubjectKind.FILE: (_file, _module, locate_symbol),

@@ -1,6 +1,5 @@
 """What stands before the last dot of a name: a type, an instance, a module, a package or the project."""
 
-import re
 from collections.abc import Collection, Sequence
 from pathlib import PurePosixPath
 
@@ -15,6 +14,7 @@ from needle.workers.syntax.nearby import is_compiled
 from needle.workers.syntax.queries import SOURCE
 from needle.workers.syntax.references import modules
 from needle.workers.syntax.references.namesakes import preferring
+from needle.workers.syntax.references.project import is_project
 from needle.workers.syntax.references.scopes import Match, follow_import, inherited
 from needle.workers.syntax.survey import Wanted, defined, members, survey
 
@@ -93,7 +93,8 @@ def _methods(view: View, instance: str, name: str, among: Collection[Origin]) ->
 
 def _names_instance(name: str, owner: str) -> bool:
     words = parts(owner)
-    return "".join(words[-len(parts(name)) :]).startswith(fold(name)) or fold(name) == fold(owner)
+    initials = "".join(word[0] for word in words)
+    return "".join(words[-len(parts(name)) :]).startswith(fold(name)) or fold(name) in (fold(owner), initials)
 
 
 def _implemented(view: View, found: list[Definition]) -> list[Definition]:
@@ -139,7 +140,4 @@ def _is_ours(view: View, qualifier: str) -> bool:
         for link in view.search(queries.imports, qualifier, SOURCE, most=_MAX_IMPORTERS)
     ):
         return True
-    manifests = (view.text(path) or "" for path in ("go.mod", "package.json", "Cargo.toml", "pyproject.toml"))
-    spelled = re.escape(qualifier).replace("_", "[-_]")
-    named = re.compile(rf"(?m)^\W*(?:module |name\W+)(?:\S*[/@])?{spelled}(?![\w-])")
-    return any(map(named.search, manifests))
+    return is_project(view, qualifier)

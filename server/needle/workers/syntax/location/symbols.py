@@ -1,22 +1,20 @@
 """From a name as people type it to its one definition, or to its rivals."""
 
-import glob
 import posixpath
-import re
 from collections.abc import Collection, Sequence
 
-from needle.domain.answer import Basis, Role
+from needle.domain.answer import Role
 from needle.domain.need import Subject
 from needle.domain.proof import Outcome
 from needle.proof.proposal import Pick, Proposal
 from needle.proof.view import View
 from needle.syntax.facts import Definition, Kind
-from needle.syntax.names import fold, parts, segments, sought
+from needle.syntax.names import segments, sought
 from needle.syntax.origin import Origin, origin
 from needle.workers.syntax import queries
+from needle.workers.syntax.location.aliases import aliased, by_other_name
 from needle.workers.syntax.location.located import Located, as_leads, is_under, only
 from needle.workers.syntax.location.qualifiers import qualified
-from needle.workers.syntax.nearby import mentions_near
 from needle.workers.syntax.queries import ELSEWHERE, SOURCE
 from needle.workers.syntax.references.namesakes import preferring, unrelated
 from needle.workers.syntax.references.scopes import TYPES, Match, follow_import
@@ -75,7 +73,7 @@ def _is_stand_in(view: View, member: Definition) -> bool:
 def _decide(view: View, subject: Subject, match: Match, is_qualified: bool) -> Located:
     groups = unrelated(view, match.definitions)
     primary = groups[0][0]
-    if len(groups) == 1 and (meant := _aliased(view, primary, match.after)):
+    if len(groups) == 1 and (meant := aliased(view, primary, match.after)):
         match, groups = meant, unrelated(view, meant.definitions)
         primary = groups[0][0]
     rivals: list[Definition | queries.TextLine] = [group[0] for group in groups]
@@ -100,18 +98,6 @@ def _decide(view: View, subject: Subject, match: Match, is_qualified: bool) -> L
     return Located(proposal, tuple(groups[0]), spellings=names)
 
 
-def _aliased(view: View, alias: Definition, after: Pick | None) -> Match | None:
-    """What `api.run = run` stands for."""
-    if alias.kind is Kind.VARIABLE and alias.is_declaration and alias.language.has_open_objects:
-        for value in view.read(queries.body, alias.anchor, alias.path)[-1:]:
-            found = [
-                each for each in follow_import(view, alias.path, value.name).definitions if not each.is_declaration
-            ]
-            if found and value.literal is None:
-                return Match(found, after=Pick.of(alias, Role.SUPPORTING, after=after))
-    return None
-
-
 def _is_nested_namesake(definition: Definition, primary: Definition) -> bool:
     """One of these is a detail. Several, such as the methods of anonymous classes, make the name a common one."""
     is_elsewhere = definition.path != primary.path and definition.in_test == primary.in_test
@@ -128,32 +114,4 @@ def _bare(view: View, name: str, among: Collection[Origin], wanted: Wanted | Non
     found = [each for each in namesakes.facts if each.kind is not Kind.EXTENSION]
     if found or namesakes.is_partial or among != SOURCE:
         return Match(found, is_partial=namesakes.is_partial)
-    for alias in view.search(queries.aliases, name, among):
-        if (match := follow_import(view, alias.path, name)).definitions:
-            return match
-    return _default_export(view, name) or _registered(view, name)
-
-
-def _default_export(view: View, name: str) -> Match | None:
-    """A module's one anonymous export goes by the name of its file."""
-    paths = [path for path in view.paths(f"*/{glob.escape(name)}.*[jt]s") if origin(path) is Origin.SOURCE]
-    found = [
-        each for path in paths for word in ("default", "exports") for each in view.read(queries.definitions, word, path)
-    ]
-    found = [each for each in found if not each.scope and not each.is_declaration]
-    if len(found) != 1:
-        return None
-    return Match(found, Basis.BY_NAME, Pick(found[0].path, 0, name, Role.SUPPORTING, Basis.BY_NAME))
-
-
-def _registered(view: View, name: str) -> Match:
-    """A function that a table lists under this name, as in `{do_trim, "trim"}`."""
-    for mention in mentions_near(view, name):
-        if mention.literal != name:
-            continue
-        for word in re.findall(r"\w+", mention.text):
-            if word != name and fold(word).endswith(fold(name)) and len(parts(word)) == len(parts(name)) + 1:
-                found = [each for each in defined(view, word).facts if each.is_callable]
-                if found:
-                    return Match(found, Basis.BY_NAME, Pick.of(mention, Role.SUPPORTING))
-    return Match()
+    return by_other_name(view, name)
