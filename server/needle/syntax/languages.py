@@ -80,7 +80,7 @@ _C = Language(
 _CPP = replace(
     _C,
     name="cpp",
-    suffixes="cc cpp cxx hh hpp hxx",
+    suffixes="C cc cpp cxx hh hpp hxx",
     grammar="tree_sitter_cpp:language",
     queries="c cpp",
     types=b"",
@@ -219,4 +219,6 @@ def is_script(path: str) -> bool:
 
 @functools.lru_cache(maxsize=1024)
 def _rows(suffix: str) -> list[Language]:
-    return [row for row in LANGUAGES if suffix in row.suffixes.split()]
+    """Case matters only where a row spells it out, as for C++'s `.C`."""
+    rows = [row for row in LANGUAGES if suffix in row.suffixes.split()]
+    return rows or [row for row in LANGUAGES if suffix.lower() in row.suffixes.split()]

@@ -75,3 +75,14 @@ def test_a_cached_answer_equals_a_cold_one_on_both_sides_of_a_bound(project):
         tree.write("b.py", text)
         kinds.append(churn.ask(0).resolution.kind)
     assert [kind == "ambiguous" for kind in kinds] == [False, True, False, True, False]
+
+
+def test_callers_in_files_that_were_not_parsed_are_counted():
+    files = many("from a import work\ndef f$(): work()", 50) | {"a.py": "def work(): pass"}
+    finding = find(files, "work", obligation=Obligation.FLOW)
+    assert len(finding.claims) - 1 + finding.omitted == 50
+
+
+def test_a_path_finds_a_key_that_very_many_other_files_read():
+    files = many("x = settings.depth") | {"z/a.py": "x = settings.depth"}
+    assert find(files, "depth", "configuration_key", path="z").target == "depth in z/a.py"

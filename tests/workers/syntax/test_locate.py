@@ -400,3 +400,8 @@ def test_a_test_may_import_the_project_by_its_name(package, tests):
 def test_a_name_that_may_be_a_key_in_too_many_files_is_not_absent():
     files = {f"m{number}.py": "DEFAULTS = {'LOG_LEVEL': 1}" for number in range(MAX_SURVEYED)}
     assert find(files, "LOG_LEVEL").outcome is Outcome.UNDECIDED
+
+
+@pytest.mark.parametrize(("path", "text"), [("A.PY", "def total(): pass"), ("a.C", "int Cart::total() {}")])
+def test_a_suffix_may_be_in_capitals(path, text):
+    assert find({path: text}, "total").outcome is Outcome.FOUND

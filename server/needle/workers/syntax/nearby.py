@@ -65,4 +65,5 @@ def _distance_from(home: str) -> Callable[[str], tuple[bool, int, int]]:
 
 @functools.lru_cache(maxsize=256)
 def _folders(path: str) -> tuple[str, ...]:
-    return tuple(accumulate(f"{step}/" for step in path.split("/")[:-1]))
+    """Those around it, and itself in case it is one."""
+    return tuple(accumulate(f"{step}/" for step in path.split("/")))

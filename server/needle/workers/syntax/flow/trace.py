@@ -9,12 +9,13 @@ from needle.proof.proposal import Pick, Proposal
 from needle.proof.view import View
 from needle.syntax.facts import Definition, Kind, Mention, Use
 from needle.syntax.names import SELF, is_akin, parts, setting_words
+from needle.syntax.origin import Origin
 from needle.workers.syntax import queries
 from needle.workers.syntax.flow.carriers import Carrier, Reach
 from needle.workers.syntax.flow.values import follow
 from needle.workers.syntax.location.located import Located
 from needle.workers.syntax.nearby import files_near
-from needle.workers.syntax.queries import ELSEWHERE, SOURCE
+from needle.workers.syntax.queries import SOURCE
 from needle.workers.syntax.references import modules
 from needle.workers.syntax.references.links import resembles, resolve
 
@@ -38,7 +39,9 @@ def trace(view: View, located: Located) -> Proposal:
     if own and primary.kind in (Kind.FIELD, Kind.VARIABLE):
         reach = Reach.MEMBER if primary.kind is Kind.FIELD and not primary.name.isupper() else Reach.GLOBAL
         return follow(view, own, Carrier.at(own[0], reach, primary.name, primary.owner), target)
-    calls = _limited(start, _callers(view, located, start), list(_callees(view, located, start)), target)
+    sites, unparsed = _call_sites(view, primary)
+    calls = _limited(start, _callers(view, located, sites), list(_callees(view, located, start)), target)
+    calls = replace(calls, omitted=calls.omitted + unparsed)
     if own and primary.is_callable and not _SETTERS.isdisjoint(parts(primary.name)[:-1]):
         stored = follow(view, own, None, target).picks[1 : _MAX_STORED + 1]
         return replace(calls, picks=(*calls.picks[:4], *stored, *calls.picks[4:]))
@@ -64,15 +67,21 @@ def _importers(view: View, start: Pick) -> list[Pick]:
     return picks
 
 
-def _callers(view: View, located: Located, start: Pick) -> list[Pick]:
-    """Those that scope proves come first, and one from each function before a second from any."""
-    primary = located.definitions[0]
-    word = primary.name.rstrip("?!=")
-    sites: list[Mention] = []
-    for among in (SOURCE, ELSEWHERE[:1]):
-        paths = [] if sites else files_near(view, (word,), among, primary.path)
+def _call_sites(view: View, function: Definition) -> tuple[list[Mention], int]:
+    """In the nearest files, and how many more files were seen to use its name."""
+    word = function.name.rstrip("?!=")
+    for among in (SOURCE, (Origin.SIDE,)):
+        paths = files_near(view, (word,), among, function.path)
         found = (each for path in paths[:_MAX_FILES] for each in queries.uses(view.read(queries.mentions, word, path)))
-        sites += [each for each in found if _may_call(each, primary)]
+        if sites := [each for each in found if _may_call(each, function)]:
+            return sites, len(paths[_MAX_FILES:])
+    return [], 0
+
+
+def _callers(view: View, located: Located, sites: list[Mention]) -> list[Pick]:
+    """Those that scope proves come first, and one from each function before a second from any."""
+    primary, start = located.definitions[0], located.proposal.picks[0]
+    word = primary.name.rstrip("?!=")
     meanings: dict[tuple[str, str, str], tuple[list[Definition], Basis]] = {}
     ranked, seen = [], set()
     for site in sites:
