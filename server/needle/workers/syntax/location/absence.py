@@ -64,7 +64,7 @@ def _near(view: View, word: str, owner: str) -> list[Definition | Mention]:
     leads: list[Definition | Mention] = []
     for score, near in sorted(scored, reverse=True)[:_MAX_NEAR]:
         path = scored[score, near]
-        found = view.read(queries.definitions, near, path) or defined(view, near).facts
+        found = view.read(queries.definitions, near, path) or ([] if owner else defined(view, near).facts)
         leads += found[:1] or [each for each in view.read(queries.mentions, near, path) if each.is_exact][:1]
     return leads
 
