@@ -3,6 +3,7 @@
 import hashlib
 import posixpath
 from enum import StrEnum
+from functools import cached_property
 from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, StringConstraints, field_validator, model_validator
@@ -193,7 +194,7 @@ class ChangeSummary(Model):
     def title(self) -> str:
         return self.task.strip().partition("\n")[0][:80]
 
-    @property
+    @cached_property
     def paths(self) -> set[str]:
         return {path for file in self.changed_files for path in (file.path, file.renamed_from) if path}
 
