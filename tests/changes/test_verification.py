@@ -257,3 +257,10 @@ def break_bubblewrap(made):
     program.write_text("#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1\n")
     program.chmod(0o755)
     return program.parent
+
+
+def test_a_test_may_rename_a_folder_of_the_repository(shop):
+    moves = "import os\nfrom shop.cart import total\n\n\ndef test_moves():\n    assert total([]) == 1\n"
+    moves += "    os.rename('shop', 'store')\n    os.rename('store', 'shop')\n"
+    tests = expect(verify(shop, HARMLESS, ("tests/test_moves.py", "", moves)), "verified")
+    assert tests["tests/test_moves.py::test_moves"][1] == "passed"

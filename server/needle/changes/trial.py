@@ -25,6 +25,8 @@ from needle.source.files import digest
 
 BASE: Sequence[FileChange] = ()
 TIME_VARIABLE = "NEEDLE_TEST_SECONDS"
+# An overlay refuses to rename a folder. A command that meets this runs again, on the copy itself.
+_EXDEV = re.compile(r"EXDEV|[cC]ross-device link")
 
 
 class Stopped(Exception):
@@ -71,8 +73,8 @@ class Trial:
         for command in commands:
             self._job.report(f"{title}: {shlex.join(command.argv)[:200]}")
             self._enter(state)
-            started, sandbox, limits = time.monotonic(), self._copy.sandbox, self._limits(command)
-            run = run_tests(sandbox, command, self._job, limits, self._variables, keep_builds=not state, until=until)
+            started = time.monotonic()
+            run = self._run(command, until)
             if stopped := run.completed.stopped:
                 remedy = f" ({TIME_VARIABLE} sets the limit)" if stopped.startswith("time") else ""
                 raise Stopped(f"{title} did not finish: {stopped}{remedy}: {shlex.join(command.argv)[:200]}")
@@ -124,6 +126,14 @@ class Trial:
         return TestResult(
             name=self.name(seen), argv=command.argv, cwd=command.cwd, before=before, after=after, **failure
         )
+
+    def _run(self, command: Command, until: bytes | None) -> Run:
+        sandbox, limits = self._copy.sandbox, self._limits(command)
+        run = run_tests(sandbox, command, self._job, limits, self._variables, keep_builds=not self._state, until=until)
+        if sandbox.forgets and any(map(_EXDEV.search, (run.completed.output, *(case.detail for case in run.cases)))):
+            self._copy.sandbox = dataclasses.replace(sandbox, editable=True)
+            return self._run(command, until)
+        return run
 
     def _enter(self, state: Sequence[FileChange]) -> None:
         if state is not self._state:
