@@ -21,7 +21,7 @@ from needle.workers.syntax.focus.exercise import runnable_tests
 from needle.workers.syntax.focus.selection import runnable_pick
 from needle.workers.syntax.location.located import as_leads
 from needle.workers.syntax.wording.counts import Counts, FileWords, closest_line, definition_wording
-from needle.workers.syntax.wording.shortlist import Shortlist, shortlist
+from needle.workers.syntax.wording.shortlist import Shortlist, closest, shortlist
 from needle.workers.syntax.wording.terms import Term, in_name, terms
 
 MAX_LEADS = 12
@@ -45,7 +45,8 @@ _Files = list[tuple[float, FileWords]]
 def behavior_leads(view: View, subject: Subject, obligation: Obligation) -> Proposal:
     question = subject.name
     if obligation is Obligation.TESTS:
-        listed = shortlist(view, question, (Origin.TEST,), None, _COUNTED_TESTS)
+        near = closest(view, question, (Origin.TEST,), _COUNTED_TESTS)
+        listed = near or shortlist(view, question, (Origin.TEST,), None, _COUNTED_TESTS)
         leads = tuple(_tests(view, question, listed))
     else:
         listed = shortlist(view, question, (*queries.SOURCE, Origin.FOREIGN), subject.path, MAX_COUNTED)

@@ -42,6 +42,14 @@ def shortlist(view: View, question: str, among: Collection[Origin], under: str |
     return Shortlist(files, files)
 
 
+def closest(view: View, question: str, among: Collection[Origin], room: int) -> Shortlist | None:
+    """The files that lack at most one of the words, if there are any and there is room for them."""
+    own = [term.prefix.decode() for term in terms(question) if term.is_own]
+    most_of = Words(spellings=tuple(map(" ".join, combinations(own, len(own) - 1))), loose=True) if own[2:] else None
+    files = view.search(wording, question, among, most_of, most=room) if most_of else []
+    return Shortlist(files, files) if 0 < len(files) < room else None
+
+
 def _lot(path: str) -> float:
     return zlib.crc32(path.encode()) / 2**32
 
