@@ -1,13 +1,13 @@
 """Make a segment with array arithmetic, at about 100 MB a second. Only this module needs NumPy."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from needle.source.segment import ROW_BITS, part_term, word_term
+from needle.source.segment import ROW_BITS, long_part_term, part_term, word_term
 
 _MARGIN = b" " * 8
 # Text is taken in runs that stay in the processor's cache. A longer file is cut, though never inside a word.
@@ -38,7 +38,7 @@ def _entries(pieces: Sequence[bytes], rows: Sequence[int]) -> _Array:
     return _distinct(
         [
             terms.astype(np.uint32) << ROW_BITS | np.array(rows, np.uint32).repeat(np.diff(places.searchsorted(starts)))
-            for places, terms in (_words(text), _parts(text))
+            for places, terms in (_words(text), *_parts(text))
         ]
     )
 
@@ -61,14 +61,17 @@ def _words(text: bytes) -> tuple[_Array, _Array]:
     return starts, word_term(eights[starts] << spare >> spare, eights[ends - 8] >> spare, lengths)
 
 
-def _parts(text: bytes) -> tuple[_Array, _Array]:
-    """Where a part of three letters or more may start, and its term."""
+def _parts(text: bytes) -> Iterator[tuple[_Array, _Array]]:
+    """Where a part of three letters or more may start, and its term; then the same for those of six or more."""
     data = np.frombuffer(text, np.uint8)
     lower, upper = data - ord("a") < 26, data - ord("A") < 26
     letter = lower | upper
-    begins = letter[1:-2] & ~letter[:-3] | upper[1:-2] & (lower[:-3] | lower[2:-1])
-    starts = np.flatnonzero(begins & letter[2:-1] & letter[3:]) + 1
-    return starts, part_term(_at_every_byte((data * letter).tobytes(), ">u4")[starts].astype(np.uint32))
+    is_start = letter[1:-1] & ~letter[:-2] | upper[1:-1] & (lower[:-2] | lower[2:])
+    has_three = letter[1:-2] & letter[2:-1] & letter[3:]
+    starts = np.flatnonzero(is_start[:-1] & has_three) + 1
+    yield starts, part_term(_at_every_byte((data * letter).tobytes(), ">u4")[starts].astype(np.uint32))
+    starts = starts[np.flatnonzero(has_three[starts + 2])]
+    yield starts, long_part_term(_at_every_byte(text, "<u8")[starts])
 
 
 def _at_every_byte(text: bytes, kind: str) -> _Array:

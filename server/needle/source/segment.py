@@ -1,8 +1,8 @@
 """Which of up to 1,024 files may hold a word.
 
 A segment is the number of its files and their stamps, of 64 bits each, and then sorted entries of 32 bits: a term,
-and the row of a file that has it. A term is a hash of a whole word, or the first letters of a part of an identifier.
-Both can name too many files and never too few.
+and the row of a file that has it. A term is a hash of a whole word, or the first four letters of a part of an
+identifier, or a hash of its first six. Each can name too many files and never too few.
 """
 
 from bisect import bisect_left
@@ -35,6 +35,11 @@ def part_term(four: Any) -> Any:
     return 1 << _HASH_BITS | four >> 9 & 31 << 15 | four >> 6 & 31 << 10 | four >> 3 & 31 << 5 | four & 31
 
 
+def long_part_term(eight: Any) -> Any:
+    """From the first six letters of a part, little-endian, whatever their case. Takes an integer, or an array."""
+    return word_term(eight & 0x1F1F1F1F1F1F, 0, 0)
+
+
 def groups(words: Words) -> list[Group]:
     """A file that `words` selects is selected by one of these."""
     spellings = [spelling.encode() for spelling in words.spellings]
@@ -45,11 +50,16 @@ def groups(words: Words) -> list[Group]:
 
 def _whole(word: bytes) -> tuple[int, int]:
     term = word_term(int.from_bytes(word[:8], "little"), int.from_bytes(word[-8:], "little"), len(word))
-    return term << ROW_BITS, term + 1 << ROW_BITS
+    return _span(term, term)
 
 
 def _begun_by(stem: bytes) -> tuple[int, int]:
-    first, last = (part_term(int.from_bytes((stem + filler)[:4], "big")) for filler in (b"\0", b"\xff"))
+    if len(stem) >= 6:
+        return _span(term := long_part_term(int.from_bytes(stem[:8], "little")), term)
+    return _span(*(part_term(int.from_bytes((stem + filler)[:4], "big")) for filler in (b"\0", b"\xff")))
+
+
+def _span(first: int, last: int) -> tuple[int, int]:
     return first << ROW_BITS, last + 1 << ROW_BITS
 
 
