@@ -12,7 +12,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -49,7 +49,7 @@ class _Channel:
 
     def send(self, kind: str, value: object) -> None:
         data = pickle.dumps((kind, value))
-        with self._lock:
+        with self._lock, suppress(BrokenPipeError):  # The server has gone, and the listener ends this process.
             self._output.write(data)
             self._output.flush()
 
