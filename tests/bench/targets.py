@@ -87,6 +87,8 @@ def beside_ty(root, wire, drawn):
     if shutil.which("ty") and len(names) * 2 > len(drawn):
         with Wire(root, ["ty", "server"]) as ty:
             ty.call("workspace/symbol", query="warm")
+            for front in (ty, wire):
+                settle(front)
             times = in_turns(
                 len(names),
                 needle=lambda number: wire.need(names[number], preferred=[]),
@@ -160,15 +162,16 @@ def beside_codegraph(root, names):
 
 def main(folder):
     with scratch_clone(folder) as root:
-        drawn = definitions(root, 230)
+        drawn = definitions(root, 400)
         names, reply = [definition.name for definition in drawn], str(root.with_name("reply.json"))
         Path(reply).write_text("{}")
         cold_start(root, names, reply)
         with Wire(root) as wire:
             print(f"lsp: idle after {settle(wire):.0f} s of indexing")
             hits(root, wire, drawn[0], reply)
-            new_subjects(root, wire, names[30:-40])
-            beside_ty(root, wire, drawn[-40:])
+            half = 30 + (len(drawn) - 30) // 2
+            new_subjects(root, wire, names[30:half])
+            beside_ty(root, wire, drawn[half:])
             after_edits(root, wire, drawn[1:30])
             settle(wire)
             memory, before = megabytes(wire), cpu_seconds(wire)
