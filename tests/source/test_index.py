@@ -130,3 +130,10 @@ def test_a_store_that_cannot_be_written_is_skipped(project, monkeypatch):
     mirror = mirror_of(shop)
     assert mirror.index.index_some()
     assert search(mirror, "word5") == ["m5.py"]
+
+
+def test_fewer_files_are_indexed_once_they_have_been_searched_often(project, monkeypatch):
+    monkeypatch.setattr(index, "_SCANNED_FILES", 250)
+    mirror = mirror_of(project(MODULES))
+    waiting = [len(search(mirror, "word5")) and len(mirror.index.waiting) for _ in range(3)]
+    assert waiting == [100, 100, 0]

@@ -3,7 +3,8 @@
 import copy
 import glob
 import os
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from needle.domain.proof import Dependencies, Reading, Words
@@ -15,6 +16,9 @@ from needle.syntax.outline import Outline, Outlines
 
 T = TypeVar("T")
 Query = Callable[[Outline, str], Sequence[T]]
+
+# A query's name and argument, and for a search its words and the origins of its files.
+_ReadingKey = tuple[str, str, Words | None, tuple[str, ...]]
 
 QUERIES: dict[str, Query[Any]] = {}
 
@@ -49,11 +53,12 @@ class View:
         self.unread: dict[str, str] = {}
         self._outlines = outlines
         self._files: dict[str, str] = {}
-        self._readings: dict[tuple[str, str, Words | None, tuple[str, ...]], dict[str, str]] = {}
+        self._readings: dict[_ReadingKey, dict[str, str]] = {}
         self._listings: dict[str, tuple[str, ...]] = {}
         self._probes: dict[str, bool] = {}
         self._facts: dict[tuple[str, str, str], tuple[Sequence[Any], str]] = {}
         self._found: dict[tuple[Words, tuple[str, ...]], list[str]] = {}
+        self._searched: dict[tuple[_ReadingKey, int | None, object], list[Any]] = {}
 
     def branch(self) -> "View":
         """A view for a proof that rests on all that this one has seen so far."""
@@ -79,21 +84,15 @@ class View:
         It stops when `most` files have given facts. `order` must depend on the path alone.
         """
         words, origins = words or Words(spellings=(argument,)), tuple(sorted(among))
-        paths: Iterable[str] = self.mirror.holders(words, lambda path: origin(path) in origins, order)
-        if most is None and order is None:
-            if (words, origins) not in self._found:
-                self._found[words, origins] = list(paths)
-            paths = self._found[words, origins]
-        results = self._readings.setdefault((query.__name__, argument, words, origins), {})
-        found, givers = list[T](), 0
-        for path in paths:
-            facts, result = self.evaluate(query.__name__, argument, path)
-            if result:
-                results[path] = result
-                found += facts
-            if (givers := givers + bool(facts)) == most:
-                break
-        return found
+        reading = query.__name__, argument, words, origins
+        if (reading, most, order) not in self._searched:
+            paths: Iterable[str] = self.mirror.holders(words, lambda path: origin(path) in origins, order)
+            if most is None and order is None:
+                if (words, origins) not in self._found:
+                    self._found[words, origins] = list(paths)
+                paths = self._found[words, origins]
+            self._searched[reading, most, order] = list(chain.from_iterable(islice(self._each(reading, paths), most)))
+        return self._searched[reading, most, order].copy()
 
     def read(self, query: Query[T], argument: str, path: str) -> Sequence[T]:
         """The facts from one file; none where there is no such file."""
@@ -140,6 +139,16 @@ class View:
                 self.unread[path] = str(error) if isinstance(error, Unreadable) else "it is nested too deeply"
                 self._facts[name, argument, path] = (), f"{UNREAD}: {self.unread[path]}"
         return self._facts[name, argument, path]
+
+    def _each(self, reading: _ReadingKey, paths: Iterable[str]) -> Iterator[Sequence[Any]]:
+        """The facts of each file that has some, recorded as they are taken."""
+        results = self._readings.setdefault(reading, {})
+        for path in paths:
+            facts, result = self.evaluate(*reading[:2], path)
+            if result:
+                results[path] = result
+            if facts:
+                yield facts
 
     def dependencies(self) -> Dependencies:
         readings = [

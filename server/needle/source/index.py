@@ -14,6 +14,8 @@ from needle.source.segment_store import SegmentStore
 FEW_FILES = 32
 # So many are indexed before they are searched, since they would not stay in memory for the next search.
 MANY_FILES = 5000
+# After reading so many for want of an index, making one would have been no slower.
+_SCANNED_FILES = 30_000
 # A question that arrives while a segment is made in idle time waits for it.
 _SEGMENT_BYTES = 8 << 20
 _MAX_THREADS = 4
@@ -30,6 +32,7 @@ class WordIndex:
     ) -> None:
         self.waiting: set[str] = set()
         self._unreadable: set[str] = set()
+        self._scanned = 0
         self._stamps = stamps
         self._read = read
         self._report = report
@@ -40,7 +43,9 @@ class WordIndex:
 
     def candidates(self, words: Words, accept: Callable[[str], bool]) -> set[str]:
         """The accepted files that may hold the words, or cannot be read."""
-        if len(unindexed := set(filter(accept, self.waiting))) > MANY_FILES:
+        unindexed = set(filter(accept, self.waiting))
+        self._scanned += len(unindexed)
+        if len(unindexed) > (FEW_FILES if self._scanned > _SCANNED_FILES else MANY_FILES):
             self._index_all(deque(unindexed))
             unindexed &= self.waiting
         if self._last is None or self._last[0] != words:
@@ -120,6 +125,7 @@ class WordIndex:
         self.waiting.difference_update(paths)
 
     def _prune(self) -> None:
+        self._scanned = 0
         for name, (segment, paths) in list(self._segments.items()):
             live = {path for path, stamp in zip(paths, segment.stamps, strict=True) if self._stamps.get(path) == stamp}
             if _is_spent(live, paths):
