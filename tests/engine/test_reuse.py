@@ -7,6 +7,7 @@ import pytest
 from needle.domain.job import Job
 from needle.domain.need import Need, Obligation, Subject
 from needle.proof.store import ProofStore
+from needle.proof.suspects import MAX_READ
 from tests.project import SHOP, Project, places
 
 ONLY = {"preferred": []}
@@ -136,6 +137,30 @@ def test_a_worktree_shares_the_proofs(shop, tmp_path):
     linked.close()
     assert (outcome(answer), places(answer.evidence)[0]) == (("exact_hit", False), "shop/cart.py:5")
     assert places(shop.locate("total").evidence)[0] == "shop/cart.py:4"
+
+
+@pytest.mark.parametrize(("more", "expected"), [("x = 1\n", "exact_hit"), ("def total():\n    pass\n", "ambiguous")])
+def test_after_more_changes_than_a_server_reads_a_worker_checks_the_proof(project, more, expected):
+    shop = project(SHOP)
+    shop.locate("total", **ONLY)
+    for number in range(MAX_READ):
+        shop.write(f"data/{number}.txt", "")
+    shop.write("shop/more.py", more)
+    shop.edit("shop/cart.py", "TAX", "\nTAX")
+    answer = shop.locate("total", **ONLY)
+    assert answer.resolution.kind == expected
+    assert "shop/cart.py:5" in places((*answer.evidence, *answer.leads))
+
+
+def test_a_check_is_stored_for_the_next_process(project):
+    shop = project(SHOP)
+    shop.cli("locate", "total")
+    shop.write("shop/more.py", "")
+    key = Subject(name="total"), Obligation.LOCATION
+    (before,) = ProofStore(shop.root).get(key)
+    shop.cli("locate", "total")
+    (after,) = ProofStore(shop.root).get(key)
+    assert (after.id, after.dependencies.mark != before.dependencies.mark) == (before.id, True)
 
 
 def test_identical_concurrent_needs_share_one_run(shop):

@@ -34,8 +34,10 @@ class ProofBook:
         for proof, stored in self._candidates(key):
             checked = self.check(proof, job)
             if isinstance(checked, Proof):
-                # Written back when that saves another process a parse, or keeps this branch's version newest.
-                if checked.dependencies.files != proof.dependencies.files or (stored and latest):
+                # Written back when that saves another process this work, or keeps this branch's version newest.
+                if checked.dependencies.files != proof.dependencies.files or (
+                    stored and (latest or checked is not proof)
+                ):
                     self.store.put(checked)
                 return self._hold(key, checked)
             latest = latest or checked

@@ -8,10 +8,10 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 from needle.domain.proof import Dependencies, Reading, Words
-from needle.proof.suspects import UNREAD, matching
+from needle.proof.suspects import UNREAD, matching, of_origin
 from needle.source.files import Unreadable, digest
 from needle.source.mirror import Mirror
-from needle.syntax.origin import Origin, origin
+from needle.syntax.origin import Origin
 from needle.syntax.outline import Outline, Outlines
 
 T = TypeVar("T")
@@ -86,7 +86,7 @@ class View:
         words, origins = words or Words(spellings=(argument,)), tuple(sorted(among))
         reading = query.__name__, argument, words, origins
         if (reading, most, order) not in self._searched:
-            paths: Iterable[str] = self.mirror.holders(words, lambda path: origin(path) in origins, order)
+            paths: Iterable[str] = self.mirror.holders(words, of_origin(origins), order)
             if most is None and order is None:
                 if (words, origins) not in self._found:
                     self._found[words, origins] = list(paths)

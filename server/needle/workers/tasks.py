@@ -5,6 +5,7 @@ from collections.abc import Collection
 from needle.domain.need import Obligation, Subject
 from needle.domain.proof import Dependencies, Finding, Proof, Stale
 from needle.proof.replay import replay
+from needle.proof.suspects import narrowed
 from needle.proof.validator import validate
 from needle.workers.process import Task
 from needle.workers.syntax import propose
@@ -20,8 +21,8 @@ def prove(task: Task, subject: Subject, obligations: Collection[Obligation]) -> 
     return results
 
 
-def recheck(task: Task, proof: Proof, paths: Collection[str]) -> Proof | Stale:
-    return replay(task.view(), proof, paths)
+def recheck(task: Task, proof: Proof, paths: set[str]) -> Proof | Stale:
+    return replay(task.view(), proof, narrowed(proof.dependencies, task.mirror, paths))
 
 
 def subject_at(task: Task, path: str, line: int, column: int) -> Subject | None:
