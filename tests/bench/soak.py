@@ -19,7 +19,7 @@ import psutil
 
 from needle.domain.need import Need
 from tests.bench.fronts import ROUTES
-from tests.bench.sample import definitions, family, megabytes, scratch_clone
+from tests.bench.sample import definitions, family, scratch_clone
 from tests.churn import ACTIONS, Churn, cold_answer
 from tests.processes import assert_gone, workers_of
 from tests.project import Project, parse_fixture
@@ -142,7 +142,7 @@ def main(folder, seconds):
             for seat in seats:
                 served = threads.submit(seat.call, "needle/resolveNeed", **need).result(HANG_SECONDS)
                 tally.update({"compared": 1, "wrong answers": served["context"] != cold})
-            memory.append(megabytes(seats[0].wire))
+            memory.append([round(process.memory_full_info().uss / 1e6) for process in family(seats[0].wire)[:2]])
         kept = {change["changeId"] for change in seats[0].call("needle/listChanges")["changes"]}
         tally.update({"changes": len(changes), "lost changes": len(set(changes) - kept)})
         seats[0].call("needle/verifyChange", changeId=changes[-1])
@@ -154,7 +154,10 @@ def main(folder, seconds):
         slots = Path(os.environ["NEEDLE_DATA_DIR"]).glob("checkouts/*/tree")
         tally["leftover checkouts"] = sum(not any(slot.parent.glob("sealed*")) for slot in slots)
     print(dict(tally))
-    print("MB of the first server, by fifths:", [round(memory[(len(memory) - 1) * n // 5]) for n in range(1, 6)])
+    print(
+        "Own MB of the first server and its worker, by tenths:",
+        [memory[len(memory) * n // 10 - 1] for n in range(1, 11)],
+    )
     return any(tally[kind] for kind in FAULTS)
 
 

@@ -105,6 +105,17 @@ def test_a_segment_goes_once_most_of_its_files_have_changed(indexed):
     assert (search(mirror, "another5"), search(mirror, "word70")) == (["m5.py"], ["m70.py"])
 
 
+def test_a_process_that_only_takes_up_segments_gives_up_the_old_ones(indexed):
+    mirror = mirror_of(indexed)
+    for number in range(100):
+        indexed.write(f"m{number}.py", f"another{number} = 1\n")
+    mirror_of(indexed).index.index_some()
+    (tree := Tree(indexed.root, resident=False)).refresh()
+    mirror.apply(tree.update_from(""))
+    assert list(mirror.index._segments) == [file.name for file in stored()]
+    assert search(mirror, "another5") == ["m5.py"]
+
+
 def test_the_store_keeps_to_its_limit_by_dropping_the_longest_unused(indexed, project, monkeypatch):
     (old,) = stored()
     os.utime(old, (0, 0))

@@ -62,7 +62,9 @@ class WordIndex:
         """Take up the segments that other processes have stored."""
         by_stamp: dict[int, str] = {}
         for name, data in self._store.others(self._segments) if len(self.waiting) > FEW_FILES else ():
-            by_stamp = by_stamp or {self._stamps[path]: path for path in self.waiting}
+            if not by_stamp:
+                self._prune()
+                by_stamp = {self._stamps[path]: path for path in self.waiting}
             segment = Segment(data)
             paths = [by_stamp.get(stamp, "") for stamp in segment.stamps]
             if _is_spent(self.waiting.intersection(paths), paths):
