@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 
 from needle.domain.proof import Words
 from needle.source import index, segment_store
-from needle.source.files import digest
+from needle.source.files import Update, digest
 from needle.source.indexing import segment_of
 from needle.source.mirror import Mirror
 from needle.source.segment import FORMAT, Segment, groups
@@ -148,3 +149,22 @@ def test_fewer_files_are_indexed_once_they_have_been_searched_often(project, mon
     mirror = mirror_of(project(MODULES))
     waiting = [len(search(mirror, "word5")) and len(mirror.index.waiting) for _ in range(3)]
     assert waiting == [100, 100, 0]
+
+
+EDITS = st.dictionaries(st.sampled_from("abcdefgh"), st.sampled_from([None, b"one", b"two", b"one two"]), min_size=1)
+
+
+@settings(max_examples=200)
+@given(st.lists(st.tuples(EDITS, st.integers(0, 1), st.booleans(), st.sampled_from(["abcdefgh", "abcd"])), max_size=8))
+def test_two_processes_on_one_store_find_what_reading_every_file_finds(tmp_path_factory, steps):
+    root, files, stamps = tmp_path_factory.mktemp("tree"), {}, {}
+    mirrors = Mirror(root), Mirror(root)
+    with mock.patch.multiple(index, FEW_FILES=1, MANY_FILES=2, MAX_ROWS=5):
+        for number, (edits, turn, is_idle, among) in enumerate(steps):
+            files = {path: text for path, text in (files | edits).items() if text}
+            stamps = {path: number << 8 | ord(path) if path in edits else stamps[path] for path in files}
+            mirrors[turn].apply(Update(root, str(number), True, stamps, files, {}))
+            if is_idle:
+                mirrors[turn].index.index_some()
+            found = mirrors[turn].search(Words(spellings=("one",)), among.__contains__)
+            assert found == sorted(path for path, text in files.items() if b"one" in text and path in among)

@@ -47,7 +47,7 @@ class WordIndex:
         self._scanned += len(unindexed)
         if len(unindexed) > (FEW_FILES if self._scanned > _SCANNED_FILES else MANY_FILES):
             self._index_all(deque(unindexed))
-            unindexed &= self.waiting
+            unindexed = set(filter(accept, self.waiting))  # The files of segments that were given up.
         if self._last is None or self._last[0] != words:
             wanted = groups(words)
             named = {paths[row] for segment, paths in self._segments.values() for row in segment.rows(wanted)}
