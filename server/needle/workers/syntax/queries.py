@@ -32,9 +32,11 @@ class TextLine:
 
 @query
 def definitions(outline: Outline, name: str) -> list[Definition]:
-    """Those with this name, which may end in Ruby's `?`, `!` or `=`."""
-    if not outline.may_define(name):
-        return []
+    return named(outline, name) if outline.may_define(name) else []
+
+
+def named(outline: Outline, name: str) -> list[Definition]:
+    """The definitions with this name, which may end in Ruby's `?`, `!` or `=`. It always parses the file."""
     return [
         each for each in outline.definitions if each.name.startswith(name) and not each.name[len(name) :].strip("?!=")
     ]
@@ -46,8 +48,8 @@ def record_fields(outline: Outline, owner: str) -> list[Mention]:
     if not (outline.language and outline.language.has_positional_fields):
         return []
     found = (each for each in outline.definitions if each.kind is Kind.FIELD and each.owner == owner)
-    named = (each for each in found if not (each.name.startswith("__") or each.name.isupper()))
-    return [*filter(None, map(outline.name_of, named))]
+    fields = (each for each in found if not (each.name.startswith("__") or each.name.isupper()))
+    return [*filter(None, map(outline.name_of, fields))]
 
 
 @query

@@ -62,7 +62,7 @@ def defined(
 
 @query
 def possible_definitions(outline: Outline, name: str) -> list[Parsed[Definition]]:
-    return counted(outline, queries.definitions(outline, name)) if outline.may_define(name) else []
+    return counted(outline, queries.named(outline, name)) if outline.may_define(name) else []
 
 
 @query
@@ -71,4 +71,4 @@ def members(outline: Outline, qualified: str) -> list[Parsed[Definition]]:
     owner, _, name = qualified.partition(".")
     if not outline.may_have_member(owner, name):
         return []
-    return counted(outline, [each for each in queries.definitions(outline, name) if owner in each.scope])
+    return counted(outline, [each for each in queries.named(outline, name) if owner in each.scope])
