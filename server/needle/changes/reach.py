@@ -17,9 +17,9 @@ from needle.syntax.facts import Definition, Kind
 from needle.syntax.origin import Origin, origin
 from needle.workers.process import Task
 from needle.workers.syntax.propose import propose
+from needle.workers.syntax.queries import CODE
 
 _FOCUSED_SYMBOLS = 5
-_CODE = (Origin.SOURCE, Origin.TEST, Origin.SIDE, Origin.SCRIPT)
 _MANUAL = re.compile(r"\.(md|markdown|rst|adoc)$|^docs?/|^(readme|licen[cs]e|authors|change(s|log)|news)\b", re.I)
 
 
@@ -72,7 +72,7 @@ def _is_manual(task: Task, path: str) -> bool:
     """Whether it is documentation that no code names."""
     if origin(path) is not Origin.PROSE or not _MANUAL.search(path) or is_test_material(path):
         return False
-    return not _mentioning(task, posixpath.basename(path), _CODE)
+    return not _mentioning(task, posixpath.basename(path), CODE)
 
 
 def _is_unused(task: Task, definition: Definition) -> bool:
@@ -104,7 +104,7 @@ def _beside(task: Task, path: str) -> list[Target]:
 
 def _named(task: Task, request: str) -> Iterator[Target]:
     for name in sorted(set(re.findall(r"\b(?:test_|[tT]est[A-Z])\w+", request)))[:100]:
-        for path in _mentioning(task, name, _CODE):
+        for path in _mentioning(task, name, CODE):
             yield from (target for test, target in _tests_in(task, path) if test.name == name)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from needle.changes.durable import locking
 from needle.settings.folders import cache_folder
-from needle.source.files import digest
+from needle.source.files import path_digest
 
 # Present only while a slot is idle and clean. Its name carries the format's version.
 SEAL = "sealed-2.json"
@@ -24,7 +24,7 @@ def lease(root: Path) -> Iterator[Path]:
     folder = cache_folder("checkouts").resolve()
     _sweep(folder)
     for number in itertools.count():
-        slot = folder / f"{digest(os.fsencode(root))}-{number}"
+        slot = folder / f"{path_digest(root)}-{number}"
         with locking(slot.with_suffix(".lock")) as free:
             if free:
                 if not (slot / SEAL).exists():

@@ -16,7 +16,7 @@ from xxhash import xxh3_64_intdigest as hash_bytes
 from needle.changes.durable import replace_file
 from needle.changes.stamps import version_of
 from needle.settings.folders import cache_folder
-from needle.source.files import Unreadable, digest, read_disk
+from needle.source.files import Unreadable, digest, path_digest, read_disk
 from needle.source.tree import Tree
 
 # Reading starts late, to run beside the tests and not beside the checkout.
@@ -55,7 +55,7 @@ def surroundings(tree: Tree, touched: Collection[str]) -> Callable[[], str | Non
 
 def _total(root: Path, stamps: dict[str, int], started: int) -> str | None:
     """The digest for each stamp is kept in the cache, so only files with a new stamp are read."""
-    file = cache_folder("digests-1") / digest(os.fsencode(root))
+    file = cache_folder("digests-1") / path_digest(root)
     numbers = array("Q")
     with contextlib.suppress(OSError, ValueError):
         numbers.frombytes(file.read_bytes())

@@ -1,7 +1,6 @@
 """`needle lsp`."""
 
 import argparse
-import os
 from pathlib import Path
 
 from needle.engine.engine import Engine
@@ -15,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
 def run(name: str, arguments: argparse.Namespace) -> int:
     pool = Pool()
     # It gets ready while pygls is imported. Most editors start a server in the repository that it is to serve.
-    pool.start(*[Path.cwd()] if os.path.exists(".git") else [])
+    pool.start(Path())
     with Engine(resident=True, pool=pool) as engine:
         from needle.lsp.stdio import serve
 

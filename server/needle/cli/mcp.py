@@ -18,7 +18,7 @@ def run(name: str, arguments: argparse.Namespace) -> int:
     pool = Pool()
     if not arguments.cache_only:
         # It gets ready while the SDK is imported. Most hosts start a server at the root of the repository.
-        pool.start(*[arguments.folder.resolve()] if (arguments.folder / ".git").exists() else [])
+        pool.start(arguments.folder)
     with Engine(resident=True, pool=pool) as engine:
         from needle.agents.server import serve
 

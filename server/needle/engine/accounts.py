@@ -1,14 +1,13 @@
 """What models spent and hits avoided in one repository: by this process, and by all of them."""
 
 import contextlib
-import os
 import threading
 from collections.abc import Callable
 from pathlib import Path
 
 from needle.domain.usage import Accounts, Run, Usage
 from needle.settings.folders import cache_folder
-from needle.source.files import digest
+from needle.source.files import path_digest
 
 RUNS_KEPT = 20
 
@@ -73,7 +72,7 @@ class Accountant:
             draft.replace(self._file())
 
     def _file(self) -> Path:
-        return cache_folder("usage-1") / f"{digest(os.fsencode(self._root))}.json"
+        return cache_folder("usage-1") / f"{path_digest(self._root)}.json"
 
 
 def _total(counts: dict[Usage, int], less: dict[Usage, int]) -> Usage:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from needle.domain.model import UsageError
 from needle.settings.folders import data_folder
-from needle.source.files import digest
+from needle.source.files import path_digest
 from needle.source.watcher import Watcher
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class Ledger:
 
     @cached_property
     def folder(self) -> Path:
-        return data_folder("changes") / digest(os.fsencode(self._root))
+        return data_folder("changes") / path_digest(self._root)
 
     @property
     def journal(self) -> Path:

@@ -18,6 +18,7 @@ from pygls.exceptions import JsonRpcException
 
 from needle.domain.message import EDGE_BYTES, MAX_BYTES, TOO_LONG, excess, request_id
 from needle.domain.model import printable
+from needle.lsp.messages import tell
 from needle.lsp.server import NeedleServer
 
 _LENGTH = re.compile(rb"(?i)content-length: *(\d{1,18})\s*")
@@ -77,6 +78,6 @@ def _handle(server: NeedleServer, body: bytes) -> str | None:
 
 def _refuse(server: NeedleServer, body: bytes, reason: str) -> None:
     if (waiting := request_id(body, body)) is None:
-        server.window_show_message(types.ShowMessageParams(types.MessageType.Error, f"Needle: {reason}"))
+        tell(server, f"Needle: {reason}", types.MessageType.Error)
     else:
         server.protocol._send_response(waiting, error=types.ResponseError(types.ErrorCodes.InvalidRequest, reason))

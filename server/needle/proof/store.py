@@ -16,7 +16,7 @@ from pydantic import ValidationError
 from needle.domain.need import Obligation, Subject
 from needle.domain.proof import Proof
 from needle.settings.folders import cache_folder
-from needle.source.files import digest
+from needle.source.files import digest, path_digest
 from needle.source.git import common_folder
 
 FORMAT = 1
@@ -62,7 +62,7 @@ class ProofStore:
 
     def __init__(self, root: Path) -> None:
         self.folder: Path | None = None
-        self._repository = digest(os.fsencode(common_folder(root)))
+        self._repository = path_digest(common_folder(root))
         self._prefix = f"{self._repository}/{code_version()}/"
         self._cache: Any = None
         self._lock = threading.RLock()

@@ -21,6 +21,11 @@ def digest(data: bytes) -> str:
     return xxh3_64_hexdigest(data)
 
 
+def path_digest(path: Path) -> str:
+    """The name under which a store keeps what belongs to a folder. Stored changes are found by it."""
+    return digest(os.fsencode(path))
+
+
 def as_typed(data: bytes) -> bytes:
     """A file's text without the byte-order mark and the line endings that it was saved with."""
     data = data.removeprefix(codecs.BOM_UTF8)

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator
 from pathlib import Path
 
 from needle.settings.folders import cache_folder
-from needle.source.files import digest
+from needle.source.files import digest, path_digest
 from needle.source.segment import FORMAT
 
 SIZE_LIMIT = 1 << 30
@@ -16,7 +16,7 @@ class SegmentStore:
     """One tree's part of the store. A store that fails is skipped."""
 
     def __init__(self, root: Path) -> None:
-        self._prefix = digest(os.fsencode(root)) + "-"
+        self._prefix = path_digest(root) + "-"
 
     def put(self, data: bytes) -> str:
         """Returns the segment's name."""

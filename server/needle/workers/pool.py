@@ -1,6 +1,7 @@
 """Warm worker processes. Any one task can be ended without ending the rest."""
 
 import contextlib
+import os
 import threading
 import time
 from collections.abc import Iterator
@@ -30,11 +31,11 @@ class Pool:
         self._tidying = False
         self._closed = False
 
-    def start(self, *likely_roots: Path) -> None:
-        """Start the first worker ahead of its first task. Until that comes, it reads the trees at these roots."""
+    def start(self, *folders: Path) -> None:
+        """Start the first worker ahead of its first task. Until that comes, it reads the folders that are repositories."""
         with self._freed:
             if not (self._workers or self._closed):
-                self._workers = [Worker(*likely_roots)]
+                self._workers = [Worker(*(folder.resolve() for folder in folders if os.path.exists(folder / ".git")))]
 
     def run(self, tree: Tree, function: str, *arguments: object, job: Job, seconds: float = DEADLINE_SECONDS) -> Any:
         """Call `module:function` with a `Task` over the tree as last refreshed, then the arguments.
