@@ -32,7 +32,7 @@ class Pool:
         self._closed = False
 
     def start(self, *folders: Path) -> None:
-        """Start the first worker ahead of its first task. Until that comes, it reads the folders that are repositories."""
+        """Start the first worker ahead of its first task. Until then, it reads the folders that are repositories."""
         with self._freed:
             if not (self._workers or self._closed):
                 self._workers = [Worker(*(folder.resolve() for folder in folders if os.path.exists(folder / ".git")))]
